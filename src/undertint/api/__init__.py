@@ -1,0 +1,1 @@
+"""Hiding, verifying and revealing, over all methods."""

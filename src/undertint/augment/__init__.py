@@ -1,0 +1,1 @@
+"""Steganography as a training augmentation."""

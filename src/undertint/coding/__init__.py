@@ -1,0 +1,1 @@
+"""Error-correcting and trellis codes."""

@@ -1,0 +1,1 @@
+"""The ways to put a message's bytes into a picture."""

@@ -1,0 +1,1 @@
+"""Secrets, and the container that holds them."""
