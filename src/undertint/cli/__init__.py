@@ -1,1 +1,117 @@
-"""The command: parse, call, show."""
+"""The command: parse, call, show.
+
+Each subcommand is a module here with `add_arguments(parser)` and `run(args) -> int`. The first line of its docstring
+is its help and the rest its examples. It imports nothing heavy until it runs.
+"""
+
+import argparse
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from undertint import __version__
+from undertint.cli import console
+from undertint.errors import Cancelled, InputError, UndertintError
+
+COMMANDS = [
+    "encode",
+    "decode",
+    "capacity",
+    "analyze",
+]
+BROKEN_PIPE = 141  # as if killed by SIGPIPE
+
+DESCRIPTION = "Hide text, files, pictures and 3D data in a photo, and get the exact bytes back."
+EXAMPLES = """\
+examples:
+  undertint encode holiday.jpg -t "meet at noon" -o out.jpg
+  undertint decode received.jpg
+  undertint capacity holiday.jpg
+  undertint encode --help
+
+exit status: 0 done, 1 nothing found, 2 bad usage or input, 3 the secret does not fit"""
+
+
+class Parser(argparse.ArgumentParser):
+    """Raises the product's own error, and takes options before, between and after file names."""
+
+    def __init__(self, **settings: Any) -> None:
+        # With abbreviations, `--passphrase WORDS` would be read as `--passphrase-file WORDS`.
+        super().__init__(**{"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter} | settings)
+        self.parse = self.parse_intermixed_args
+
+    def add_subparsers(self, **settings: Any) -> Any:
+        self.parse = self.parse_args  # argparse cannot intermix subcommands
+        return super().add_subparsers(**settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}\nSee: {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    # OpenBLAS's idle threads otherwise spin for a tenth of a second after each call, on the cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    console.tolerate_any_text()
+    try:
+        status = _run(words)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        console.discard_output()
+        status = BROKEN_PIPE
+    if argv is None:
+        gc.freeze()  # the process is about to end: spare it a last sweep over every loaded library
+    return status
+
+
+def _run(words: list[str]) -> int:
+    failure: UndertintError
+    try:
+        args = _parse(words)
+        return import_module(f"{__name__}.{words[0]}").run(args)
+    except UndertintError as error:
+        failure = error
+    except KeyboardInterrupt:
+        failure = Cancelled("interrupted")
+    except MemoryError:
+        failure = InputError("out of memory: close other programs or use a smaller picture")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        failure = InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    console.print_error(failure, as_json="--json" in words)
+    return failure.status
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    if any(word.partition("=")[0] in ("--passphrase", "--password") for word in words):
+        raise InputError(
+            "a passphrase is never an argument, where other users and the shell's history would see it.\n"
+            "Type it at the prompt, or use --passphrase-file or UNDERTINT_PASSPHRASE"
+        )
+    if not words or words[0] not in COMMANDS:
+        overview = _overview()
+        overview.parse_args(words[:1])
+        overview.error(f"name a command: {', '.join(COMMANDS)}")
+    summary, examples = _help(words[0])
+    parser = Parser(prog=f"undertint {words[0]}", description=summary, epilog=examples)
+    import_module(f"{__name__}.{words[0]}").add_arguments(parser)
+    return parser.parse(words[1:])
+
+
+def _overview() -> Parser:
+    parser = Parser(prog="undertint", description=DESCRIPTION, epilog=EXAMPLES)
+    parser.add_argument("--version", action="version", version=f"undertint {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in COMMANDS:
+        commands.add_parser(name, help=_help(name)[0])
+    return parser
+
+
+def _help(command: str) -> tuple[str, str]:
+    summary, _, examples = (import_module(f"{__name__}.{command}").__doc__ or "").partition("\n")
+    return summary, examples.strip("\n")

@@ -1,0 +1,167 @@
+"""Hiding: pack the secrets, take a method's attempts in turn, and keep the first that reads back."""
+
+import os
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from undertint.api import room
+from undertint.api.choices import Choices, FilePath, load_method
+from undertint.api.decode import keyring, reveal
+from undertint.api.stego import Stego
+from undertint.api.verify import Verdict, verify
+from undertint.envelope.keys import Keyring
+from undertint.envelope.passphrase import generate_passphrase
+from undertint.errors import DoesNotFit, InputError
+from undertint.imaging.picture import Picture
+from undertint.imaging.reading import PictureSource, load
+from undertint.methods.contract import Options
+from undertint.payload import container, fitting
+from undertint.payload.secrets import Secret, SecretData, gather
+from undertint.progress import Progress, report
+
+
+def encode(
+    cover_image: PictureSource,
+    secret_data: SecretData,
+    *,
+    passphrase: str | None = None,
+    encryption: bool = True,
+    method: str = "neural",
+    survive: str | None = None,
+    format: str | None = None,
+    max_rate: float | None = None,
+    fit: bool = False,
+    model: FilePath | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> Stego:
+    """Hide secrets in a picture, and read them back from the finished file and through what it should survive.
+
+    A str is text and a Path is a file; bytes, Pillow images, arrays and lists of these work too. With no passphrase,
+    one is generated: see `Stego.passphrase`. Raises DoesNotFit when the secrets are too large, unless `fit` allows
+    reduced copies of pictures and 3D data.
+    """
+    choices = Choices(method, survive, format, max_rate, model, device)
+    if not encryption and passphrase is not None:
+        raise InputError("a passphrase protects nothing without encryption: drop one of the two")
+    generated = encryption and passphrase is None
+    if generated:
+        passphrase = generate_passphrase()
+    keys = keyring(passphrase, method)
+    secrets = gather(secret_data)
+    stego = hide(load(cover_image), secrets, keys, choices, fit=fit, new_keys=generated, progress=progress)
+    sources = [cover_image, *(secret_data if isinstance(secret_data, list | tuple) else [secret_data])]
+    sources[0] = Path(cover_image) if isinstance(cover_image, str) else cover_image
+    inputs = tuple(Path(source).absolute() for source in sources if isinstance(source, os.PathLike))
+    return replace(stego, passphrase=passphrase, _inputs=inputs)
+
+
+def hide(
+    cover: Picture,
+    secrets: list[Secret],
+    keys: Keyring,
+    choices: Choices,
+    *,
+    fit: bool = False,
+    new_keys: bool = False,
+    progress: Progress | None = None,
+) -> Stego:
+    """`encode`, for callers that keep their keys. No cover can open with `new_keys`, which saves looking."""
+    report(progress, "preparing", 0)
+    options = choices.options(cover)
+    pool = ThreadPoolExecutor(2)
+    try:
+        older = None if new_keys else pool.submit(reveal, cover, keys, options, search=False)
+        message = container.pack(secrets, checksum=keys.published)
+        fitted = fitting.Fitted(secrets, [])
+        try:
+            if fit and len(message) > (holds := load_method(choices.method).capacity(cover, options)):
+                fitted = fitting.fit(secrets, holds, checksum=keys.published, progress=progress)
+                message = container.pack(fitted.secrets, checksum=keys.published)
+            verdict = _first_that_reads_back(cover, fitted.secrets, message, keys, choices, options, pool, progress)
+        except DoesNotFit as error:
+            _refuse_used_cover(cover, older, keys)
+            holds = load_method(choices.method).capacity(cover, options)
+            if len(message) <= holds:
+                raise error
+            can_shrink = not fit and _can_shrink(secrets, holds, keys.published, progress)
+            raise room.too_large(cover, secrets, message, choices, holds, can_shrink) from None
+        _refuse_used_cover(cover, older, keys)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    report(progress, "done", 1)
+    used = room.counted_size(fitted.secrets, message)
+    return Stego(
+        data=verdict.attempt.data,
+        format=options.format,
+        method=choices.method,
+        survives=options.survive,
+        passphrase=None,
+        secrets=list(fitted.secrets),
+        used=used,
+        capacity=max(used, room.usable(verdict.attempt.capacity)),
+        psnr=verdict.quality.psnr,
+        ssim=verdict.quality.ssim,
+        mse=verdict.quality.mse,
+        trials=tuple(verdict.attempt.trials),
+        losses=list(fitted.losses),
+        notes=_notes(cover, options, keys),
+        _inputs=(),
+        _in_format=partial(_hide_again, cover, list(fitted.secrets), keys, choices),
+    )
+
+
+def _first_that_reads_back(
+    cover: Picture,
+    secrets: list[Secret],
+    message: bytes,
+    keys: Keyring,
+    choices: Choices,
+    options: Options,
+    pool: Executor,
+    progress: Progress | None,
+) -> Verdict:
+    failed, holds = "being saved", 0
+    for attempt in load_method(choices.method).attempts(cover, message, keys, options, progress):
+        outcome = verify(attempt, cover, secrets, keys, choices.method, options, pool, progress)
+        if isinstance(outcome, Verdict):
+            return outcome
+        failed, holds = outcome, attempt.capacity
+    raise DoesNotFit(
+        f"the secret did not come back from {cover.name} in a trial ({failed}), so nothing was written. "
+        "Use a smaller secret or another photo.",
+        room.counted_size(secrets, message),
+        room.usable(holds),
+    )
+
+
+def _refuse_used_cover(cover: Picture, older: Future | None, keys: Keyring) -> None:
+    if older is not None and older.result() is not None:
+        key = "without a passphrase" if keys.published else "with this passphrase"
+        raise InputError(
+            f"{cover.name} already holds a message that opens {key}, and it could come back in place of the new one. "
+            "Use the original photo, or another passphrase"
+        )
+
+
+def _can_shrink(secrets: list[Secret], holds: int, checksum: bool, progress: Progress | None) -> bool:
+    try:
+        fitting.fit(secrets, holds, checksum=checksum, progress=progress)
+    except (DoesNotFit, InputError, ImportError):
+        return False
+    return True
+
+
+def _hide_again(cover: Picture, secrets: list[Secret], keys: Keyring, choices: Choices, format: str) -> Stego:
+    return hide(cover, secrets, keys, replace(choices, format=format), new_keys=True)
+
+
+def _notes(cover: Picture, options: Options, keys: Keyring) -> list[str]:
+    notes = list(cover.notes)
+    if options.format == "jpeg" and cover.format != "jpeg" and cover.alpha is not None:
+        notes.append("JPEG has no transparency, so the cover's is lost")
+    if keys.published:
+        notes.append("not encrypted: anyone can read this secret, or replace it")
+    return notes

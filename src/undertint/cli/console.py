@@ -1,0 +1,118 @@
+"""What every subcommand shows: safe text, JSON, tables, errors and a progress bar."""
+
+import argparse
+import io
+import json
+import math
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from undertint.errors import DoesNotFit, UndertintError
+from undertint.progress import Progress
+
+PATIENCE = 0.7  # seconds of work before a progress bar appears
+
+# Control characters but tab and line ends, and the overrides that make text read in another order than it is stored.
+_UNSAFE = re.compile("\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: object) -> str:
+    """The text with anything that could drive a terminal spelt out, as in `\\x1b`."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def safe_line(text: object) -> str:
+    """Like `safe`, for a name that must stay on its line."""
+    return safe(text).replace("\r", "\\r").replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(text: object = "") -> None:
+    """Print a result on standard output."""
+    print(safe(text))
+
+
+def note(text: object) -> None:
+    """Print a remark on standard error."""
+    print(safe(text), file=sys.stderr, flush=True)
+
+
+def write_bytes(data: bytes) -> None:
+    """Write all of `data` to standard output, which takes only a part at a time when Python runs unbuffered."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.flush()
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result, or the error, as JSON")
+
+
+def print_json(result: object) -> None:
+    """One line of strict JSON in ASCII: paths become strings, and infinities and NaN become null."""
+    print(json.dumps(_finite(result), default=os.fspath))
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    cells = [[safe_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_error(error: UndertintError, as_json: bool = False) -> None:
+    note("error: " + str(error).replace("\n", "\n       "))
+    if as_json:
+        sizes = {"needed": error.needed, "available": error.available} if isinstance(error, DoesNotFit) else {}
+        print_json({"error": str(error), "kind": type(error).__name__, "status": error.status, **sizes})
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """A `progress=` callback that draws on standard error once the work proves slow. None without a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    started = time.monotonic()
+    bar: Any = None
+
+    def show(stage: str, done: float) -> None:
+        nonlocal bar
+        if bar is None:
+            if time.monotonic() - started < PATIENCE:
+                return
+            from tqdm import tqdm
+
+            bar = tqdm(total=1, leave=False, dynamic_ncols=True, bar_format="{desc} {percentage:3.0f}% {bar}")
+        bar.n = min(max(done, 0), 1)
+        bar.set_description_str(safe_line(stage))
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()
+
+
+def tolerate_any_text() -> None:
+    """Spell out what the terminal's encoding lacks, instead of failing on it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def discard_output() -> None:
+    """After standard output has failed, keep Python from failing on it again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
