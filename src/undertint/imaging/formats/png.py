@@ -1,0 +1,181 @@
+"""PNG. The chunks are handled here, since Pillow has no 16-bit colour and stops at a flaw in any chunk at all."""
+
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from undertint.imaging import colour
+from undertint.imaging.formats import pillow
+from undertint.imaging.orientation import orientation_of, turned_size, upright
+from undertint.imaging.picture import Picture
+from undertint.imaging.samples import Planes, as_array, bands, split_alpha
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+COLOUR_CHUNKS = {b"cICP": 4, b"mDCV": 24, b"cLLI": 8, b"sRGB": 1, b"gAMA": 4, b"cHRM": 32}  # with their lengths
+_MAX_PROFILE_BYTES = 1 << 24
+
+_GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
+_MODES = {_GREY: "L", _RGB: "RGB", _PALETTE: "P", _GREY_ALPHA: "LA", _RGBA: "RGBA"}
+_FILTER_UP = 2
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A file's picture, still compressed."""
+
+    size: tuple[int, int]
+    depth: int
+    kind: int
+    interlaced: int
+    pieces: list[memoryview]
+    chunks: dict[bytes, bytes]
+    orientation: int
+
+    def unpack(self, mode: str, raw_mode: str) -> Image.Image:
+        """Pillow's PNG codec inflates, undoes filters and interlacing, and picks the bytes that `raw_mode` names."""
+        try:
+            image = Image.frombytes(mode, self.size, b"".join(self.pieces), "zip", raw_mode, self.interlaced)
+        except ValueError as error:
+            raise (EOFError() if "not enough" in str(error) else error) from None
+        return upright(image, self.orientation)
+
+
+def read(name: str, data: bytes) -> Picture:
+    pieces, chunks = [], {}
+    for kind, body in _chunks(data):
+        if kind == b"IDAT":
+            pieces.append(body)
+        elif kind not in chunks:
+            chunks[kind] = bytes(body)
+    if not pieces:
+        raise EOFError
+    if b"CgBI" in chunks or b"IHDR" not in chunks:
+        raise ValueError("it has no standard PNG header")
+    width, height, depth, colours, _, _, interlaced = struct.unpack(">IIBBBBB", chunks[b"IHDR"])
+    if colours not in _MODES:
+        raise ValueError(f"PNG has no colour type {colours}")
+    metadata = Image.Image()
+    metadata.info["exif"] = chunks.get(b"eXIf", b"")
+    with pillow.tolerant():
+        turn = orientation_of(metadata)
+    profile = colour.usable_profile(_profile(chunks), grey=colours in (_GREY, _GREY_ALPHA))
+    return Picture(
+        name=name,
+        size=turned_size((width, height), turn),
+        decode=partial(_decode, _Stored((width, height), depth, colours, interlaced, pieces, chunks, turn), profile),
+        format="png",
+        data=data,
+        orientation=turn,
+        profile=profile,
+        colour_chunks={
+            kind: chunks[kind] for kind, size in COLOUR_CHUNKS.items() if len(chunks.get(kind, b"")) == size
+        },
+        notes=(pillow.FIRST_FRAME,) if int.from_bytes(chunks.get(b"acTL", b"")[:4]) > 1 else (),
+    )
+
+
+def write(planes: Planes, cover: Picture) -> bytes:
+    height, width, channels = planes.pixels.shape
+    kind = (_RGB if channels == 3 else _GREY) | (0 if planes.alpha is None else _GREY_ALPHA)
+    chunks = [(b"IHDR", struct.pack(">IIBB3x", width, height, 8 * planes.pixels.itemsize, kind))]
+    chunks += [chunk for chunk in cover.colour_chunks.items() if not (cover.profile and chunk[0] == b"sRGB")]
+    if cover.profile:
+        chunks.append((b"iCCP", b"ICC Profile\0\0" + zlib.compress(cover.profile)))
+    parts = [SIGNATURE]
+    for name, body in [*chunks, *((b"IDAT", piece) for piece in _compressed(planes)), (b"IEND", b"")]:
+        parts += [len(body).to_bytes(4), name, body, zlib.crc32(body, zlib.crc32(name)).to_bytes(4)]
+    return b"".join(parts)
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Each sound chunk. As in a browser, only a flaw in one that holds the picture is an error."""
+    view, at = memoryview(data), len(SIGNATURE)
+    while at + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, at)
+        end = at + 8 + length
+        if kind == b"IEND" or not kind.isalpha():
+            return
+        if end + 4 <= len(data) and zlib.crc32(view[at + 4 : end]) == int.from_bytes(view[end : end + 4]):
+            yield kind, view[at + 8 : end]
+        elif kind in (b"IHDR", b"PLTE", b"IDAT"):
+            raise EOFError if end + 4 > len(data) else ValueError(f"wrong checksum in {kind.decode()}")
+        at = end + 4
+
+
+def _profile(chunks: dict[bytes, bytes]) -> bytes | None:
+    inflater = zlib.decompressobj()
+    try:
+        profile = inflater.decompress(chunks.get(b"iCCP", b"").partition(b"\0")[2][1:], _MAX_PROFILE_BYTES)
+    except zlib.error:
+        return None
+    return profile if inflater.eof else None
+
+
+def _decode(stored: _Stored, profile: bytes | None) -> Planes:
+    mode, transparency = _MODES[stored.kind], stored.chunks.get(b"tRNS")
+    raw_mode = mode if stored.depth == 8 else f"{mode};{stored.depth}"
+    if stored.kind == _PALETTE:
+        image = stored.unpack(mode, raw_mode)
+        image.putpalette(stored.chunks[b"PLTE"])
+        image.info = {"icc_profile": profile} | ({"transparency": transparency[:256]} if transparency else {})
+        return pillow.planes_of(image)
+    if stored.depth == 16:
+        samples = _deep_samples(stored)
+    else:
+        samples = as_array(stored.unpack("1", "1").convert("L") if raw_mode == "L;1" else stored.unpack(mode, raw_mode))
+    if stored.kind in (_GREY, _RGB) and transparency and len(transparency) == 2 * len(mode):
+        stretch = np.iinfo(samples.dtype).max // (2**stored.depth - 1)
+        return Planes(samples, pillow.keyed_alpha(samples, np.frombuffer(transparency, ">u2").astype(int) * stretch))
+    return split_alpha(samples)
+
+
+def _deep_samples(stored: _Stored) -> np.ndarray:
+    mode = _MODES[stored.kind]
+    if stored.kind in (_GREY, _GREY_ALPHA):
+        pairs = "LA" if stored.kind == _GREY else "RGBA"  # as many bytes a pixel
+        return as_array(stored.unpack(pairs, pairs)).view(">u2").astype(np.uint16)
+    # Pillow keeps one byte of each colour sample. Told the wrong byte order, it keeps the other.
+    samples = as_array(stored.unpack(mode, f"{mode};16B")).astype(np.uint16)
+    samples <<= 8
+    samples |= as_array(stored.unpack(mode, f"{mode};16L"))
+    return samples
+
+
+def _filtered(planes: Planes, band: slice) -> np.ndarray:
+    """A band's rows as PNG compresses them: a filter's number, then each byte less the one above it."""
+    wanted = slice(max(band.start - 1, 0), band.stop)
+    samples = planes.pixels[wanted] if planes.alpha is None else np.dstack([plane[wanted] for plane in planes])
+    rows = np.ascontiguousarray(samples, samples.dtype.newbyteorder(">")).reshape(len(samples), -1).view(np.uint8)
+    if band.start == 0:
+        rows = np.vstack([np.zeros_like(rows[0]), rows])
+    filtered = np.full((len(rows) - 1, 1 + rows.shape[1]), _FILTER_UP, np.uint8)
+    np.subtract(rows[1:], rows[:-1], out=filtered[:, 1:])
+    return filtered
+
+
+def _compressed(planes: Planes) -> list[bytes]:
+    """One zlib stream, whose bands are compressed side by side, each ending on a whole byte."""
+
+    def deflate(band: slice) -> tuple[bytes, int, int]:
+        rows = _filtered(planes, band)
+        deflater = zlib.compressobj(1, wbits=-15, memLevel=9, strategy=zlib.Z_RLE)
+        ending = zlib.Z_FINISH if band.stop == len(planes.pixels) else zlib.Z_SYNC_FLUSH
+        return deflater.compress(rows.data) + deflater.flush(ending), zlib.adler32(rows.data), rows.size
+
+    pieces, low, high = [], 1, 0
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for piece, checksum, length in pool.map(deflate, bands(*planes.pixels.shape[:2])):
+            pieces.append(piece)
+            # zlib's adler32_combine, which Python lacks
+            high = (high + (checksum >> 16) + length * (low - 1)) % 65521
+            low = (low + (checksum & 0xFFFF) - 1) % 65521
+    pieces[0] = b"\x78\x01" + pieces[0]
+    pieces[-1] += struct.pack(">HH", high, low)
+    return pieces
