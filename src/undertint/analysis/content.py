@@ -49,6 +49,14 @@ def file_kind(data: bytes) -> Kind | None:
     return list(_SIGNATURES.values())[match.lastindex - 1] if match and match.lastindex else None
 
 
+def first_foreign_file(data: bytes, start: int) -> int:
+    """Where the first file from `start` on begins that no camera would append, or else the length of `data`."""
+    for match in _ANY_SIGNATURE.finditer(data, start):
+        if (kind := file_kind(match[0])) and kind.suffix not in (".jpg", ".mp4", ".wav"):
+            return match.start()
+    return len(data)
+
+
 def leading_text(data: bytes) -> bytes:
     """The longest start of `data` that is UTF-8 text."""
     return _NOT_TEXT.split(data.decode(errors="surrogateescape"), maxsplit=1)[0].encode()

@@ -14,7 +14,10 @@ from undertint.errors import InputError
 
 HEAD_BYTES = 256
 MAX_PREFIX_BYTES = 8  # of a length or another header in front of the content
-MAX_CHANCE = 1e-8  # that the photo's own bits spell a text this long, at one place
+# The chance, at one place, that a photo's own bits spell a text as long. Few places are usual, so they may risk more.
+MAX_CHANCE_USUAL = 1e-5
+MAX_CHANCE = 1e-9
+RANDOM_TEXT_BYTE = 0.42  # the chance that a random byte continues UTF-8 text
 _CHUNK_PIXELS = 1 << 20
 
 
@@ -29,6 +32,11 @@ class Layout:
 
     def __str__(self) -> str:
         return f"b{self.bits},{self.channels},{self.bit_order},{self.scan}"
+
+    @property
+    def usual(self) -> bool:
+        """Whether this is the order that most tools write in."""
+        return self.channels in ("rgb", "rgba") and (self.bit_order, self.scan) == ("lsb", "xy")
 
     @classmethod
     def parse(cls, text: str) -> "Layout":
@@ -73,13 +81,19 @@ class LowBits:
         return b"".join(chunks)[:count]
 
     def search(self) -> list[Finding]:
-        findings = (self._examine(layout) for layout in self.layouts())
-        return [finding for finding in findings if finding]
+        """Every text or file found. Some of a text's bits often spell garbled text too: of those, the longest stays."""
+        found = {layout: finding for layout in self.layouts() if (finding := self._examine(layout))}
+        kept: dict[Layout, Finding] = {}
+        for layout, finding in sorted(found.items(), key=lambda item: -len(item[1].data)):
+            overlaps = any(layout.scan == other.scan and set(layout.channels) & set(other.channels) for other in kept)
+            if finding.kind != TEXT or not overlaps:
+                kept[layout] = finding
+        return list(kept.values())
 
     def counted(self, share: float) -> Finding | None:
         """Unrecognised bytes behind a length that agrees with the share of rows in which the statistics saw them."""
         for layout in self.layouts():
-            if layout.channels in ("rgb", "rgba") and (layout.bit_order, layout.scan) == ("lsb", "xy"):
+            if layout.usual:
                 start, count = self._binary_length(layout, self.read(layout, MAX_PREFIX_BYTES))
                 if count and abs(count / self.length(layout) - share) < 0.01 + share / 10:
                     return Finding(str(layout), UNKNOWN, self.read(layout, start + count)[start:])
@@ -100,13 +114,13 @@ class LowBits:
                 data = self.read(layout)[start:]
                 return Finding(str(layout), kind, data[: file_end(data, kind.suffix[1:])])
         for start in range(MAX_PREFIX_BYTES + 1):
-            if _surely_text(leading_text(head[start:]), layout):
+            if _surely_text(leading_text(head[start:]), layout, start):
                 return Finding(str(layout), TEXT, self._text(layout, start))
         return None
 
     def _after_length(self, layout: Layout, head: bytes) -> bytes | None:
         """The exact content behind stegano's length in digits, or behind stego-lsb's binary one."""
-        if layout.channels not in ("rgb", "rgba") or (layout.bit_order, layout.scan) != ("lsb", "xy"):
+        if not layout.usual:
             return None
         digits = re.match(rb"([1-9]\d{0,9}):", head) if layout.bits == 1 else None
         start, count = (digits.end(), int(digits[1])) if digits else self._binary_length(layout, head)
@@ -131,15 +145,18 @@ class LowBits:
         return text
 
 
-def _surely_text(text: bytes, layout: Layout) -> bool:
+def _surely_text(text: bytes, layout: Layout, offset: int = 0) -> bool:
     """Smooth and flat areas spell printable bytes too ("UUUU", "3DUfeD"), so being printable is not enough."""
     start = text[:64]
-    if len(set(start)) < 8 or len(set(zip(start, start[1:], strict=False))) < len(start) / 4:
+    repetitive = len(set(start)) < 8 or len(set(itertools.pairwise(start))) < len(start) / 4
+    if repetitive or max(map(start.count, set(start))) > 0.55 * len(start):
         return False
     # How often would a byte be printable, were the same samples shuffled?
     bits = np.unpackbits(np.frombuffer(text, np.uint8), bitorder="big" if layout.bit_order == "lsb" else "little")
     samples = bits[: len(bits) // layout.bits * layout.bits].reshape(-1, layout.bits)
     shuffled = np.random.default_rng(0).choice(samples, 2048)
     values = np.packbits(shuffled, bitorder="big" if layout.bit_order == "lsb" else "little")
-    printable = max(np.mean((values >= 32) & (values < 127)), 95 / 256)
-    return bool(printable ** len(text) < MAX_CHANCE)
+    printable = max(np.mean((values >= 32) & (values < 127)), RANDOM_TEXT_BYTE)
+    # Higher bits follow the picture's shapes, which shuffling does not imitate, so they need a longer text.
+    chance = MAX_CHANCE_USUAL if layout.usual and not offset else MAX_CHANCE
+    return bool(printable ** len(text) < chance ** min(layout.bits, 2.5))

@@ -7,12 +7,13 @@ import numpy as np
 
 from undertint.analysis import detectors
 
-MAX_PIXELS = 1_500_000  # past this the estimates are limited by the photo's own bias, not by noise
+MAX_PIXELS = 1_000_000  # past this the estimates are limited by the photo's own bias, not by noise
 STRIP_WIDTH = 32
 MIN_SIDE = 16
 
 # Chosen on photos other than those that the false-alarm rate is measured on: see docs/analyze.md.
 MIN_RATE = 0.04
+MIN_CLIPPED_RATE = 0.3
 MIN_STANDARD_ERRORS = 3.0
 MIN_RUN_RATE = 0.6
 MIN_RUN_STANDARD_ERRORS = 8.0
@@ -53,16 +54,23 @@ def survey(pixels: np.ndarray) -> Survey | None:
     """Examine (rows, columns, channels) samples. None when there are too few to say anything."""
     if min(pixels.shape[:2]) < MIN_SIDE:
         return None
-    samples = _strips(pixels)
-    evidence, weight = detectors.weighted_stego_terms(samples)
+    strips = _strips(pixels)
+    evidence, weight = detectors.weighted_stego_terms(strips)
     rows = np.stack([term.sum(axis=(0, 1, 3), dtype=float) for term in (evidence, weight, evidence * evidence)])
-    total_evidence, total_weight, total_variance = rows.sum(axis=1).tolist()
+
+    # Clipping piles samples up at black (even) and white (odd), which all four detectors mistake for embedding.
+    tiles = _tiles(strips)
+    clipped = (tiles.min(axis=(1, 2)) < 2) | (tiles.max(axis=(1, 2)) > np.iinfo(tiles.dtype).max - 2)
+    mostly_clipped = clipped.mean() > 0.9
+    tiles = tiles if mostly_clipped else tiles[~clipped]
+    evidence, weight = detectors.weighted_stego_terms(tiles)
+    standard_error = math.sqrt(np.sum(evidence * evidence, dtype=float)) / float(weight.sum(dtype=float))
     return Survey(
-        *detectors.chi_square(samples),
-        rs=detectors.regular_singular(samples),
-        sample_pairs=detectors.sample_pairs(samples),
-        weighted_stego=total_evidence / total_weight,
-        threshold=max(MIN_RATE, MIN_STANDARD_ERRORS * math.sqrt(total_variance) / total_weight),
+        *detectors.chi_square(tiles),
+        rs=detectors.regular_singular(tiles),
+        sample_pairs=detectors.sample_pairs(tiles),
+        weighted_stego=detectors.weighted_stego(tiles),
+        threshold=max(MIN_CLIPPED_RATE if mostly_clipped else MIN_RATE, MIN_STANDARD_ERRORS * standard_error),
         run=_run(rows, "top") or _run(rows[:, ::-1], "bottom"),
     )
 
@@ -78,6 +86,13 @@ def _strips(pixels: np.ndarray) -> np.ndarray:
         starts = np.linspace(0, width - STRIP_WIDTH, count).astype(int)
         strips = np.stack([pixels[:, start : start + STRIP_WIDTH] for start in starts])
     return np.ascontiguousarray(np.moveaxis(strips, -1, 0))
+
+
+def _tiles(strips: np.ndarray) -> np.ndarray:
+    """(tiles, MIN_SIDE, MIN_SIDE), each of one channel."""
+    rows, columns = (side // MIN_SIDE for side in strips.shape[-2:])
+    grid = strips[..., : rows * MIN_SIDE, : columns * MIN_SIDE].reshape(-1, rows, MIN_SIDE, columns, MIN_SIDE)
+    return grid.swapaxes(2, 3).reshape(-1, MIN_SIDE, MIN_SIDE)
 
 
 def _run(rows: np.ndarray, edge: str) -> Run | None:

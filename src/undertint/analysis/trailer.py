@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Callable
 
-from undertint.analysis.content import UNKNOWN, Kind, file_kind, kind_of
+from undertint.analysis.content import UNKNOWN, Kind, file_kind, first_foreign_file, kind_of
 from undertint.analysis.finding import Finding
 
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
@@ -15,7 +15,7 @@ _BOXES = (b"ftyp", b"meta", b"mdat", b"moov", b"moof", b"free", b"skip", b"uuid"
 
 
 def trailers(data: bytes, format: str) -> list[Finding]:
-    """What follows the picture: first what its own metadata announces, then anything else."""
+    """What follows the picture: first what cameras are known to add, then anything else."""
     end = file_end(data, format)
     if end is None:
         return []
@@ -52,6 +52,8 @@ def _announced_end(data: bytes, end: int) -> int:
         return last + 4
     if (b"MotionPhoto" in head or b"MicroVideo" in head) and file_kind(data[end : end + 8]):
         return _boxes_end(data, end)
+    if b"Exif\0\0" in head[:64] and data.startswith(bytes(32), end):
+        return first_foreign_file(data, end)  # older cameras pad to a sector, then add a preview in their own format
     return end
 
 

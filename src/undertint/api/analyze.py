@@ -46,6 +46,18 @@ def _obstacle(picture: Picture, detectors: Survey | None) -> str | None:
     """What goes unseen when the detectors do not apply to this picture, and why."""
     if picture.lossy:
         return "data in a lossy file's coefficients (steghide, outguess, F5): it stores no low bits of pixels to test"
+    if _has_palette(picture):
+        return "data in a palette's indices or order: the file stores no low bits of colours to test"
     if detectors is None or detectors.threshold > 1:
         return "encrypted data in the low bits: the picture is too small or too noisy for statistics"
     return None
+
+
+def _has_palette(picture: Picture) -> bool:
+    if picture.data is None or picture.pixels.shape[2] == 1:
+        return False
+    return (
+        picture.format == "gif"
+        or (picture.format == "png" and picture.data[25] == 3)  # the header's colour type
+        or (picture.format == "bmp" and picture.data[28] <= 8)  # the header's bits a pixel
+    )
