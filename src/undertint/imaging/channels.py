@@ -12,7 +12,7 @@ from PIL import Image
 from undertint.errors import InputError
 from undertint.imaging import colour
 from undertint.imaging.formats import pillow
-from undertint.imaging.picture import Picture
+from undertint.imaging.picture import Picture, whole_factor
 from undertint.imaging.samples import as_array, as_image, bands, to_8_bit
 
 _ANTIALIASING = {
@@ -23,17 +23,21 @@ _ANTIALIASING = {
 KERNELS = (*_ANTIALIASING, "area", "plain-bilinear")
 
 
-def as_sent(picture: Picture, grey: bool = False, background: int = 255) -> np.ndarray:
-    """What an app starts from: 8 bits, sRGB, transparency flattened. With `grey`, (height, width) luma."""
+def as_sent(picture: Picture, grey: bool = False, long_side: int | None = None, background: int = 255) -> np.ndarray:
+    """What an app starts from: 8 bits, sRGB, transparency flattened. With `grey`, (height, width) luma.
+
+    With `long_side` it may be shrunk by a whole factor first, as in `Picture.luma`, which saves most of the work.
+    """
     in_srgb = not picture.colour_chunks and (picture.profile is None or colour.is_srgb(picture.profile))
     if grey and in_srgb and picture.decode_luma:
-        return picture.luma()
-    pixels = to_8_bit(picture.pixels)
+        return picture.luma(long_side)
+    reduced_side = max(picture.size) // whole_factor(picture.size, long_side)
+    pixels = shrink(to_8_bit(picture.pixels), reduced_side, "area")
     if not in_srgb:
         profile = colour.effective_profile(picture.profile, picture.colour_chunks, grey=pixels.shape[2] == 1)
         pixels = colour.to_srgb(pixels, profile)
     if picture.alpha is not None and picture.transparent:
-        pixels = _flattened(pixels, to_8_bit(picture.alpha), background)
+        pixels = _flattened(pixels, shrink(to_8_bit(picture.alpha), reduced_side, "area"), background)
     return grey_of(pixels) if grey else pixels
 
 

@@ -19,7 +19,7 @@ _PRIMARIES = {
     12: (0.3127, 0.3290, 0.680, 0.320, 0.265, 0.690, 0.150, 0.060),  # Display P3
 }
 _GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
-_PQ, _HLG = 16, 18
+PQ, HLG = 16, 18
 _SIGNAL = np.linspace(0, 1, 256)
 _SRGB_CURVE = np.where(_SIGNAL <= 0.04045, _SIGNAL / 12.92, ((_SIGNAL + 0.055) / 1.055) ** 2.4)
 
@@ -40,7 +40,7 @@ def profile_from_codes(primaries: int, transfer: int, grey: bool = False) -> byt
     chromaticities = _PRIMARIES.get(primaries, icc.SRGB_PRIMARIES)
     if transfer in _GAMMAS:
         return icc.build(chromaticities, _GAMMAS[transfer], grey)
-    if transfer in (_PQ, _HLG):
+    if transfer in (PQ, HLG):
         return icc.build(chromaticities, _hdr_curve(transfer), grey)
     return None if chromaticities == icc.SRGB_PRIMARIES else icc.build(chromaticities, _SRGB_CURVE, grey)
 
@@ -68,14 +68,20 @@ def to_srgb(pixels: np.ndarray, profile: bytes | None) -> np.ndarray:
         return pixels
     mode = "CMYK" if channels == 4 else "L" if space_of(profile) == "GRAY" else "RGB"
     transform = _transform_to_srgb(profile, mode) if profile else None
-    converted = np.empty((height, width, min(channels, 3)), np.uint8)
+
+    def converted(image: Image.Image) -> Image.Image:
+        return (image.convert(mode).point(transform) if transform else image).convert("RGB")
+
+    if channels == 1:
+        ramp = as_image(np.arange(256, dtype=np.uint8)[None])
+        return np.asarray(converted(ramp).convert("L"))[0][pixels]
+    result = np.empty((height, width, 3), np.uint8)
     for band in bands(height, width):
-        rows = pixels[band]
-        image = Image.frombytes(mode, (width, len(rows)), rows.tobytes()) if channels == 4 else as_image(rows)
-        if transform:
-            image = image.convert(mode).point(transform)
-        converted[band] = np.atleast_3d(np.asarray(image.convert("L" if channels == 1 else "RGB")))
-    return converted
+        rows = Image.frombytes(
+            "CMYK" if channels == 4 else "RGB", (width, band.stop - band.start), pixels[band].tobytes()
+        )
+        result[band] = np.asarray(converted(rows))
+    return result
 
 
 @lru_cache(maxsize=8)
@@ -91,15 +97,16 @@ def _transform_to_srgb(profile: bytes, mode: str) -> Image.ImagePointHandler | N
     """None for a profile that cannot be used: viewers ignore those too."""
     from PIL import ImageCms
 
+    flags = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE  # its table for grey is coarse
     try:
-        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
+        return ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB", flags=flags)
     except ImageCms.PyCMSError:
         return None
 
 
 def _hdr_curve(transfer: int) -> np.ndarray:
     """BT.2100's curves on an ordinary screen: linear in the shadows, with the highlights rolled off."""
-    if transfer == _PQ:
+    if transfer == PQ:
         power = _SIGNAL ** (1 / 78.84375)
         nits = 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (1 / 0.1593017578125)
     else:

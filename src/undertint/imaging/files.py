@@ -4,8 +4,10 @@ import errno
 import os
 import secrets
 import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from undertint.errors import InputError
 
@@ -42,10 +44,7 @@ def write_new(path: str | os.PathLike[str], data: bytes, *, force: bool = False,
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         mode = 0o600 if private else stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o666
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _write_draft(draft, data, mode)
         if force:
             draft.replace(path)
         else:
@@ -57,6 +56,24 @@ def write_new(path: str | os.PathLike[str], data: bytes, *, force: bool = False,
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _write_draft(draft: Path, data: bytes, mode: int) -> None:
+    """Where it can, write a file that has no name until it is whole, so that even a kill leaves nothing behind."""
+    if sys.platform == "linux":
+        with suppress(OSError), os.fdopen(os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, mode), "wb") as file:
+            _store(file, data)
+            # Given any directory descriptor, Python calls linkat, which follows this link.
+            os.link(f"/proc/self/fd/{file.fileno()}", draft, src_dir_fd=file.fileno())
+            return
+    with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        _store(file, data)
+
+
+def _store(file: BinaryIO, data: bytes) -> None:
+    file.write(data)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _publish(draft: Path, path: Path) -> None:

@@ -39,6 +39,13 @@ def stored(image: Image.Image, orientation: int) -> Image.Image:
     return upright(image, {6: 8, 8: 6}.get(orientation, orientation))
 
 
+def stored_box(rows: slice, size: tuple[int, int], orientation: int) -> tuple[int, int, int, int]:
+    """Where these rows of an upright picture of this size lie in the stored one."""
+    width, height = size
+    start, stop = (height - rows.stop, height - rows.start) if orientation in (3, 4, 7, 8) else (rows.start, rows.stop)
+    return (start, 0, stop, width) if orientation >= 5 else (0, start, width, stop)
+
+
 def minimal_exif(orientation: int) -> bytes:
     """The body of an APP1 segment that holds the orientation alone; empty for an upright picture."""
     if orientation == 1:

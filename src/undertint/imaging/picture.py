@@ -1,6 +1,7 @@
 """A picture as a viewer shows it."""
 
 import math
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -65,9 +66,7 @@ class Picture:
         With `long_side`, it may be shrunk by a whole factor, as long as that many pixels remain along the long
         side and the result spans exactly the whole picture.
         """
-        most = max(self.size) // long_side if long_side else 1
-        factors = (2, 4, 8) if self.decode_luma else range(2, most + 1)
-        factor = max((f for f in factors if f <= most and math.gcd(*self.size) % f == 0), default=1)
+        factor = whole_factor(self.size, long_side, among=8 if self.decode_luma else 0)
         with self._luma_lock:
             if factor not in self._lumas:
                 with decoding(self.name):
@@ -82,6 +81,13 @@ class Picture:
                     pixels, alpha = self.decode()
                 self._planes = Planes(_read_only(pixels), None if alpha is None else _read_only(alpha))
             return self._planes
+
+
+def whole_factor(size: tuple[int, int], long_side: int | None, among: int = 0) -> int:
+    """The largest number that divides both sides, and `among`, and leaves `long_side` pixels along the long side."""
+    most = max(size) // long_side if long_side else 1
+    common = math.gcd(*size, among)
+    return next((factor for factor in range(min(most, common), 1, -1) if common % factor == 0), 1)
 
 
 def check_size(name: str, size: tuple[int, int]) -> None:
@@ -105,7 +111,7 @@ def decoding(name: str) -> Iterator[None]:
     except MemoryError as error:
         raise InputError(f"There is not enough memory to read {name}. Use a smaller copy.") from error
     except Exception as error:  # the codecs document no list, and raise a dozen kinds
-        if isinstance(error, EOFError) or "truncated" in str(error).lower():
+        if isinstance(error, EOFError) or re.search("truncated|not enough image data", str(error), re.IGNORECASE):
             raise InputError(f"{name} is cut off: the file ends before the picture does. Copy it again.") from error
         cause = ascii(" ".join(str(error).split())[:100])[1:-1]  # it can quote the file
         raise InputError(

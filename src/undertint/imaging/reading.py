@@ -12,7 +12,7 @@ from PIL import Image, ImageFile
 
 from undertint.errors import InputError
 from undertint.imaging.formats import pillow
-from undertint.imaging.orientation import orientation_of, upright
+from undertint.imaging.orientation import orientation_of
 from undertint.imaging.picture import MAX_PIXELS, Picture, check_size, decoding
 from undertint.imaging.samples import split_alpha
 
@@ -77,6 +77,8 @@ def _from_file(name: str, file: IO[bytes]) -> Picture:
     try:
         if not isinstance(file.read(0), bytes):
             raise InputError(f'{name} is open as text. Open it with mode "rb".')
+        if getattr(file, "seekable", bool)():
+            file.seek(0)  # as Image.open does, so that one file object serves several calls
         pieces = [file.read(_HEAD_BYTES)]
         if len(pieces[0]) == _HEAD_BYTES:
             _kind_of(name, pieces[0])  # before reading all of a film or an endless stream
@@ -122,7 +124,7 @@ def _from_image(image: Image.Image) -> Picture:
         image.load()
         with pillow.tolerant():
             turn = orientation_of(image)
-        planes = pillow.planes_of(upright(image, turn))  # now, since the caller may go on to change the image
+        planes = pillow.planes_of(image, turn)  # now, since the caller may go on to change the image
     return Picture(
         name=name,
         size=(planes.pixels.shape[1], planes.pixels.shape[0]),

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from undertint.imaging.orientation import stored, stored_box, turned_size, upright
+
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # BT.601, as in JPEG
 BAND_PIXELS = 1 << 18  # a band's temporary copies stay in the processor's cache
 
@@ -50,15 +52,31 @@ def luma_of(pixels: np.ndarray) -> np.ndarray:
     return (pixels.reshape(-1, len(weights)).astype(np.float32) @ weights).reshape(pixels.shape[:2])
 
 
-def as_image(samples: np.ndarray) -> Image.Image:
-    """A Pillow image of (height, width) or (height, width, 1 to 4) uint8 samples."""
-    return Image.fromarray(samples[..., 0] if samples.shape[2:] == (1,) else samples)
+def unpremultiplied(samples: np.ndarray) -> Planes:
+    """Split samples whose colours were stored multiplied by their alpha."""
+    pixels, alpha, peak = samples[..., :-1].copy(), samples[..., -1].copy(), np.iinfo(samples.dtype).max
+    for band in bands(*alpha.shape):
+        pixels[band] = np.rint(pixels[band] * (peak / np.maximum(alpha[band, :, None], 1))).clip(0, peak)
+    return Planes(pixels, alpha)
 
 
-def as_array(image: Image.Image) -> np.ndarray:
-    """A writable (height, width, channels) copy. `np.asarray` would hold a second copy while it works."""
+def as_image(samples: np.ndarray, orientation: int = 1) -> Image.Image:
+    """Upright uint8 samples, (height, width) or (height, width, 1 to 4), as an image stored in this orientation."""
+    if orientation == 1:
+        return Image.fromarray(samples[..., 0] if samples.shape[2:] == (1,) else samples)
+    height, width = samples.shape[:2]
+    image = Image.new(as_image(samples[:1]).mode, turned_size((width, height), orientation), None)
+    for band in bands(height, width):
+        image.paste(stored(as_image(samples[band]), orientation), stored_box(band, (width, height), orientation))
+    return image
+
+
+def as_array(image: Image.Image, orientation: int = 1) -> np.ndarray:
+    """An upright, writable (height, width, channels) copy. `np.asarray` would hold a second copy while it works."""
     first = np.atleast_3d(np.asarray(image.crop((0, 0, 1, 1))))
-    samples = np.empty((image.height, image.width, first.shape[2]), first.dtype.newbyteorder("="))
-    for band in bands(image.height, image.width):
-        samples[band] = np.atleast_3d(np.asarray(image.crop((0, band.start, image.width, band.stop))))
+    width, height = turned_size(image.size, orientation)
+    samples = np.empty((height, width, first.shape[2]), first.dtype.newbyteorder("="))
+    for band in bands(height, width):
+        rows = upright(image.crop(stored_box(band, (width, height), orientation)), orientation)
+        samples[band] = np.atleast_3d(np.asarray(rows))
     return samples

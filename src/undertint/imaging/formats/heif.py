@@ -11,21 +11,21 @@ import numpy as np
 from undertint.imaging import colour
 from undertint.imaging.formats import pillow
 from undertint.imaging.picture import Picture
-from undertint.imaging.samples import Planes, split_alpha
+from undertint.imaging.samples import Planes, split_alpha, unpremultiplied
 
 
 def read(name: str, data: bytes) -> Picture:
     boxes = _boxes(data)
-    brands = bytes(boxes[b"ftyp"])
-    picture = _read_avif(name, data) if b"avif" in brands or b"avis" in brands else _read_heic(name, data)
-    codes = re.search(rb"colrnclx\0(.)\0(.)", boxes.get(b"meta", b""), re.DOTALL)
+    if b"meta" not in boxes and b"moov" not in boxes:
+        raise EOFError
+    brands, meta = bytes(boxes[b"ftyp"]), bytes(boxes.get(b"meta", b""))
+    picture = _read_avif(name, data, meta) if b"avif" in brands or b"avis" in brands else _read_heic(name, data)
+    codes = re.search(rb"colrnclx\0(.)\0(.)", meta, re.DOTALL)
     if picture.profile or not codes:
         return picture
     primaries, transfer = codes[1][0], codes[2][0]
-    profile = colour.profile_from_codes(primaries, transfer)
-    return replace(
-        picture, profile=profile, colour_chunks={b"cICP": bytes([primaries, transfer, 0, 1])} if profile else {}
-    )
+    chunks = {b"cICP": bytes([primaries, transfer, 0, 1])} if transfer in (colour.PQ, colour.HLG) else {}
+    return replace(picture, profile=colour.profile_from_codes(primaries, transfer), colour_chunks=chunks)
 
 
 def _boxes(data: bytes) -> dict[bytes, memoryview]:
@@ -42,11 +42,14 @@ def _boxes(data: bytes) -> dict[bytes, memoryview]:
     return boxes
 
 
-def _read_avif(name: str, data: bytes) -> Picture:
+def _read_avif(name: str, data: bytes, meta: bytes) -> Picture:
     from PIL import AvifImagePlugin
 
     picture, header = pillow.read(name, data, "avif", AvifImagePlugin.AvifImageFile)
-    return replace(picture, lossy=True, notes=(pillow.FIRST_FRAME,) if getattr(header, "is_animated", False) else ())
+    notes = [pillow.FIRST_FRAME] if getattr(header, "is_animated", False) else []
+    if depth := re.search(rb"pixi\0{4}[\x01\x03]([\x0a\x0c])", meta):
+        notes.append(f"its {depth[1][0]} bits a sample are read as 8")
+    return replace(picture, lossy=True, notes=tuple(notes))
 
 
 def _read_heic(name: str, data: bytes) -> Picture:
@@ -68,4 +71,5 @@ def _read_heic(name: str, data: bytes) -> Picture:
 def _decode_heic(data: bytes) -> Planes:
     import pillow_heif
 
-    return split_alpha(np.asarray(pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)))
+    file = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
+    return (unpremultiplied if file.premultiplied_alpha else split_alpha)(np.asarray(file))

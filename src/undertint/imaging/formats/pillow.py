@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from undertint.imaging import colour
-from undertint.imaging.orientation import orientation_of, turned_size, upright
+from undertint.imaging.orientation import orientation_of, turned_size
 from undertint.imaging.picture import Picture
 from undertint.imaging.samples import Planes, as_array, split_alpha
 
@@ -47,8 +47,7 @@ def read(name: str, data: bytes, format: str, opener: Opener) -> tuple[Picture, 
             image = opener(io.BytesIO(data))
             if format in ("tiff", "gif"):  # these check the limit again while loading
                 image.load()
-        image = upright(image, turn)
-        return planes_of(image)
+        return planes_of(image, turn)
 
     picture = Picture(
         name=name,
@@ -66,21 +65,24 @@ def profile_of(image: Image.Image) -> bytes | None:
     return colour.usable_profile(image.info.get("icc_profile"), grey=image.mode in _GREY_MODES)
 
 
-def planes_of(image: Image.Image) -> Planes:
-    """The samples of an image of any mode, as grey or RGB."""
+def planes_of(image: Image.Image, orientation: int = 1) -> Planes:
+    """The upright samples of an image of any mode, as grey or RGB."""
     if image.mode == "CMYK":
         profile = image.info.get("icc_profile")
-        return Planes(colour.to_srgb(as_array(image), profile if colour.space_of(profile) == "CMYK" else None), None)
+        inks = as_array(image, orientation)
+        return Planes(colour.to_srgb(inks, profile if colour.space_of(profile) == "CMYK" else None), None)
     if image.mode[0] in "IF":
-        samples = whole_samples(as_array(image), np.uint16)
+        samples = whole_samples(as_array(image, orientation), np.uint16)
         key = image.info.get("transparency")
         return Planes(samples, None if key is None else keyed_alpha(samples, key))
     if image.mode in ("La", "RGBa"):
-        return planes_of(image.convert(image.mode.upper()))
+        return planes_of(image.convert(image.mode.upper()), orientation)
     mode = "L" if image.mode in _GREY_MODES or _has_grey_palette(image) else "RGB"
     if image.has_transparency_data:
-        image, mode = image.convert("RGBA") if image.mode in ("1", "P", "PA") else image, mode + "A"
-    return split_alpha(as_array(image if image.mode == mode else image.convert(mode)))
+        mode += "A"
+        if image.mode in ("1", "P", "PA"):  # only this conversion honours every kind of palette alpha
+            image = image.convert("RGBA")
+    return split_alpha(as_array(image if image.mode == mode else image.convert(mode), orientation))
 
 
 def keyed_alpha(samples: np.ndarray, key: int | np.ndarray) -> np.ndarray:

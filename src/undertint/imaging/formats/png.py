@@ -1,14 +1,13 @@
 """PNG. The chunks are handled here, since Pillow has no 16-bit colour and stops at a flaw in any chunk at all."""
 
-import os
 import struct
-import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from isal import igzip_lib
+from isal import isal_zlib as zlib
 from PIL import Image
 
 from undertint.imaging import colour
@@ -40,10 +39,7 @@ class _Stored:
 
     def unpack(self, mode: str, raw_mode: str) -> Image.Image:
         """Pillow's PNG codec inflates, undoes filters and interlacing, and picks the bytes that `raw_mode` names."""
-        try:
-            image = Image.frombytes(mode, self.size, b"".join(self.pieces), "zip", raw_mode, self.interlaced)
-        except ValueError as error:
-            raise (EOFError() if "not enough" in str(error) else error) from None
+        image = Image.frombytes(mode, self.size, b"".join(self.pieces), "zip", raw_mode, self.interlaced)
         return upright(image, self.orientation)
 
 
@@ -126,14 +122,37 @@ def _decode(stored: _Stored, profile: bytes | None) -> Planes:
         image.putpalette(stored.chunks[b"PLTE"])
         image.info = {"icc_profile": profile} | ({"transparency": transparency[:256]} if transparency else {})
         return pillow.planes_of(image)
-    if stored.depth == 16:
+    samples = _up_filtered_samples(stored)
+    if samples is None and stored.depth == 16:
         samples = _deep_samples(stored)
-    else:
+    elif samples is None:
         samples = as_array(stored.unpack("1", "1").convert("L") if raw_mode == "L;1" else stored.unpack(mode, raw_mode))
     if stored.kind in (_GREY, _RGB) and transparency and len(transparency) == 2 * len(mode):
         stretch = np.iinfo(samples.dtype).max // (2**stored.depth - 1)
         return Planes(samples, pillow.keyed_alpha(samples, np.frombuffer(transparency, ">u2").astype(int) * stretch))
     return split_alpha(samples)
+
+
+def _up_filtered_samples(stored: _Stored) -> np.ndarray | None:
+    """Read a file filtered as `write` filters it, in half of Pillow's time and memory. None for any other."""
+    (width, height), channels = stored.size, len(_MODES[stored.kind])
+    if stored.depth not in (8, 16) or stored.interlaced or stored.orientation != 1 or width < 64:  # a call for each row
+        return None
+    rows = np.empty((height, width * channels * stored.depth // 8), np.uint8)
+    above = np.zeros_like(rows[0])
+    inflater, compressed = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB), b"".join(stored.pieces)
+    for band in bands(height, width):
+        length = (band.stop - band.start) * (1 + len(above))
+        inflated, compressed = inflater.decompress(compressed, length), b""
+        if len(inflated) < length:
+            raise EOFError
+        filtered = np.frombuffer(inflated, np.uint8).reshape(-1, 1 + len(above))
+        if (filtered[:, 0] != _FILTER_UP).any():
+            return None
+        for change, row in zip(filtered[:, 1:], rows[band], strict=True):
+            above = np.add(above, change, out=row)
+    samples = rows.view(">u2").astype(np.uint16) if stored.depth == 16 else rows
+    return samples.reshape(height, width, channels)
 
 
 def _deep_samples(stored: _Stored) -> np.ndarray:
@@ -160,22 +179,9 @@ def _filtered(planes: Planes, band: slice) -> np.ndarray:
     return filtered
 
 
-def _compressed(planes: Planes) -> list[bytes]:
-    """One zlib stream, whose bands are compressed side by side, each ending on a whole byte."""
-
-    def deflate(band: slice) -> tuple[bytes, int, int]:
-        rows = _filtered(planes, band)
-        deflater = zlib.compressobj(1, wbits=-15, memLevel=9, strategy=zlib.Z_RLE)
-        ending = zlib.Z_FINISH if band.stop == len(planes.pixels) else zlib.Z_SYNC_FLUSH
-        return deflater.compress(rows.data) + deflater.flush(ending), zlib.adler32(rows.data), rows.size
-
-    pieces, low, high = [], 1, 0
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for piece, checksum, length in pool.map(deflate, bands(*planes.pixels.shape[:2])):
-            pieces.append(piece)
-            # zlib's adler32_combine, which Python lacks
-            high = (high + (checksum >> 16) + length * (low - 1)) % 65521
-            low = (low + (checksum & 0xFFFF) - 1) % 65521
-    pieces[0] = b"\x78\x01" + pieces[0]
-    pieces[-1] += struct.pack(">HH", high, low)
-    return pieces
+def _compressed(planes: Planes) -> Iterator[bytes]:
+    deflater = zlib.compressobj(1)
+    for band in bands(*planes.pixels.shape[:2]):
+        if piece := deflater.compress(_filtered(planes, band).data):
+            yield piece
+    yield deflater.flush()

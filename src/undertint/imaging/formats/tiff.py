@@ -1,18 +1,18 @@
 """TIFF. Pillow has no 16-bit colour, so OpenCV reads that, and the writer is here."""
 
 import struct
-import zlib
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
 import numpy as np
+from isal import isal_zlib
 from PIL import TiffImagePlugin
 from PIL.ExifTags import Base as Tag
 
 from undertint.imaging.formats import pillow
 from undertint.imaging.picture import Picture
-from undertint.imaging.samples import Planes, bands, split_alpha
+from undertint.imaging.samples import Planes, bands, split_alpha, unpremultiplied
 
 _SHORT, _LONG, _RATIONAL, _BYTES = 3, 4, 5, 7
 _PREMULTIPLIED, _PLAIN_ALPHA = 1, 2
@@ -70,8 +70,7 @@ def write(planes: Planes, profile: bytes | None) -> bytes:
 def _strip(planes: Planes, band: slice) -> bytes:
     samples = np.dstack([plane[band] for plane in planes if plane is not None])
     samples[:, 1:] -= samples[:, :-1].copy()
-    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    return deflater.compress(samples.astype(samples.dtype.newbyteorder("<")).tobytes()) + deflater.flush()
+    return isal_zlib.compress(samples.astype(samples.dtype.newbyteorder("<")).tobytes(), 1)
 
 
 def _directory(tags: dict[int, tuple[int, list[int] | bytes]], start: int) -> bytes:
@@ -92,8 +91,5 @@ def _decode_deep_colour(data: bytes, channels: int, premultiplied: bool) -> Plan
     samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)  # upright already
     if samples is None or samples.dtype != np.uint16:
         raise ValueError("its 16-bit samples cannot be decoded")
-    pixels, alpha = split_alpha(cv2.cvtColor(samples, cv2.COLOR_BGRA2RGBA if channels == 4 else cv2.COLOR_BGR2RGB))
-    if premultiplied and alpha is not None:
-        for band in bands(*alpha.shape):
-            pixels[band] = np.rint(pixels[band] * (65535 / np.maximum(alpha[band, :, None], 1))).clip(0, 65535)
-    return Planes(pixels, alpha)
+    samples = cv2.cvtColor(samples, cv2.COLOR_BGRA2RGBA if channels == 4 else cv2.COLOR_BGR2RGB)
+    return unpremultiplied(samples) if premultiplied else split_alpha(samples)
