@@ -1,0 +1,116 @@
+"""The CPU's inner loops: check, quantise, mix and write back in one pass over the batch.
+
+Each `mix_` takes `rows` and `out` as (batch, values), and fills the rows of `out` that `samples` lists. `bits` is 0
+for a sample that stays as it is. Every loop returns whether it met a value outside the range that it assumes.
+"""
+
+import numba
+import numpy as np
+from numpy import float32
+
+from undertint.bitplanes import hide_picture
+
+SLACK = 0.5 / 255
+"""How far outside [0, 1] a value may lie and still round to an 8-bit level."""
+
+_inline = numba.njit(inline="always")
+_loop = numba.njit(cache=True, nogil=True, error_model="numpy")
+_hide_picture = _inline(hide_picture)
+
+
+@_inline
+def _hide(cover: int, secret: int, k: int) -> int:
+    # numba widens every integer to 64 bits. Only with a constant k can LLVM narrow them again and fill its vectors.
+    if k == 1:
+        return _hide_picture(cover, secret, 1)
+    if k == 2:
+        return _hide_picture(cover, secret, 2)
+    if k == 3:
+        return _hide_picture(cover, secret, 3)
+    if k == 4:
+        return _hide_picture(cover, secret, 4)
+    if k == 5:
+        return _hide_picture(cover, secret, 5)
+    if k == 6:
+        return _hide_picture(cover, secret, 6)
+    return _hide_picture(cover, secret, 7)
+
+
+@_inline
+def _rounded(value: float32) -> np.int32:
+    return np.int32(value + float32(0.5))
+
+
+@_inline
+def _level(value: float32) -> np.int32:
+    return _rounded(min(max(float32(0), value), float32(255)))
+
+
+@_inline
+def _outside(value: float32) -> np.bool_:
+    return np.logical_not(abs(value - float32(0.5)) <= float32(0.5 + SLACK))  # NaN is outside
+
+
+@_loop
+def mix_bytes(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.ndarray, samples: np.ndarray) -> bool:
+    """For uint8."""
+    for sample in samples:
+        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        if k == 0:
+            for i in range(cover.size):
+                result[i] = cover[i]
+        else:
+            for i in range(cover.size):
+                result[i] = _hide(cover[i], secret[i], k)
+    return False
+
+
+@_loop
+def mix_unit(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.ndarray, samples: np.ndarray) -> bool:
+    """For float32 in [0, 1]."""
+    outside = False
+    for sample in samples:
+        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        if k == 0:
+            for i in range(cover.size):
+                outside |= _outside(cover[i])
+                result[i] = cover[i]
+        else:
+            for i in range(cover.size):
+                outside |= _outside(cover[i])
+                mixed = _hide(_rounded(cover[i] * float32(255)), _rounded(secret[i] * float32(255)), k)
+                result[i] = float32(np.int32(mixed)) * float32(1 / 255)
+    return outside
+
+
+@_loop
+def mix_normalised(
+    rows: np.ndarray,
+    out: np.ndarray,
+    bits: np.ndarray,
+    partners: np.ndarray,
+    gain: np.ndarray,
+    offset: np.ndarray,
+    samples: np.ndarray,
+) -> bool:
+    """For float32 whose 8-bit level is `value * gain + offset`. Both are given for each value of a row."""
+    for sample in samples:
+        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        if k == 0:
+            for i in range(cover.size):
+                result[i] = cover[i]
+        else:
+            for i in range(cover.size):
+                mixed = _hide(_level(cover[i] * gain[i] + offset[i]), _level(secret[i] * gain[i] + offset[i]), k)
+                result[i] = (float32(np.int32(mixed)) - offset[i]) / gain[i]
+    return False
+
+
+@_loop
+def mark_classes(indices: np.ndarray, rows: np.ndarray) -> bool:
+    """Put a 1 in each row, at its index."""
+    for sample, index in enumerate(indices):
+        if not 0 <= index < rows.shape[1]:
+            return True
+        rows[sample, index] = 1
+    return False
