@@ -11,6 +11,8 @@ import numpy as np
 from undertint.coding import parities
 from undertint.envelope.keys import PUBLISHED_KEY, Key, Keyring
 from undertint.envelope.sealing import NONCE_BYTES
+from undertint.imaging.coefficients.glimpse import Glimpse
+from undertint.imaging.coefficients.structure import Structure, Unsupported
 from undertint.imaging.picture import Picture
 
 SALT_BYTES = 16
@@ -43,7 +45,7 @@ class Pool:
 class Found:
     """A picture's samples, and the salt that they spell."""
 
-    def __init__(self, samples: np.ndarray, share: int) -> None:
+    def __init__(self, samples: np.ndarray | Glimpse, share: int) -> None:
         self.samples = samples
         self.pool = Pool(len(samples), share)
         self.salt = parities.read(samples[self.pool.places], self.pool.labels)
@@ -70,9 +72,16 @@ def find(picture: Picture) -> Found | None:
 
 
 def _find(picture: Picture) -> Found | None:
-    if picture.lossy:
+    samples: np.ndarray | Glimpse
+    if not picture.lossy:
+        samples, share = distinct_channels(picture.pixels).reshape(-1), PIXEL_SHARE
+    elif picture.format == "jpeg" and picture.data is not None:
+        try:
+            samples, share = Glimpse(Structure(picture.data)), JPEG_SHARE
+        except Unsupported:
+            return None
+    else:
         return None
-    samples, share = distinct_channels(picture.pixels).reshape(-1), PIXEL_SHARE
     return Found(samples, share) if len(samples) >= FEWEST_SAMPLES else None
 
 

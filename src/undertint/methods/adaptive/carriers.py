@@ -1,0 +1,113 @@
+"""A cover as one row of integers with a cost for each: its pixels, or its JPEG coefficients."""
+
+from math import sqrt
+from typing import Protocol
+
+import numpy as np
+
+from undertint.errors import InputError
+from undertint.imaging import writing
+from undertint.imaging.coefficients import glimpse
+from undertint.imaging.coefficients.codec import Coefficients
+from undertint.imaging.coefficients.structure import Structure, Unsupported
+from undertint.imaging.picture import Picture
+from undertint.methods import salt as salts
+from undertint.methods.adaptive import costs, limits
+
+FLAT = 1000  # HILL passes this only within reach of a patch with no texture at all
+LARGEST_COEFFICIENT = 1023
+
+
+class Carrier(Protocol):
+    """The salt and the header lie in the *front*: those samples that a reader can have cheaply."""
+
+    samples: np.ndarray
+    costs: np.ndarray  # infinite where a sample must stay
+    safe_bits: float
+    rate_units: int  # what `max_rate` multiplies
+    front_size: int
+    front_share: int
+
+    def front(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where these places of the front are among the samples, and whether each is read at all."""
+
+    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
+        """The file with these samples, and its pixels if they are known."""
+
+
+def carrier_of(cover: Picture, format: str) -> Carrier:
+    if format != "jpeg":
+        if cover.lossy:
+            way_out = "Use --method neural" if cover.transparent else "Write a .jpg"
+            raise InputError(
+                f"{cover.name} was compressed with loss, so in a {format.upper()} made from it any change would "
+                f"show. {way_out}, or take a cover that was never compressed"
+            )
+        return _Pixels(cover, format)
+    original = cover.data if cover.format == "jpeg" else None
+    try:
+        return _Jpeg(original or writing.write(writing.storable(cover, format), cover, format))
+    except Unsupported as error:
+        raise InputError(f"adaptive cannot rewrite {cover.name}: {error}. Use --method neural") from error
+
+
+class _Pixels:
+    front_share = salts.PIXEL_SHARE
+
+    def __init__(self, cover: Picture, format: str) -> None:
+        self._cover, self._format = cover, format
+        stored = writing.storable(cover, format)
+        pixels = np.ascontiguousarray(salts.distinct_channels(stored))
+        self._shape = stored.shape
+        prices = costs.hill(pixels)
+        prices[(prices > FLAT) | (pixels == 0) | (pixels == np.iinfo(pixels.dtype).max)] = np.inf
+        if cover.alpha is not None:
+            prices[cover.alpha == 0] = np.inf
+        self.samples, self.costs = pixels.reshape(-1), prices.reshape(-1)
+        self.safe_bits = limits.SAFE_PIXEL_BITS * sqrt(np.count_nonzero(np.isfinite(prices)))
+        self.rate_units, self.front_size = len(pixels) * pixels.shape[1], pixels.size
+
+    def front(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return places, np.ones(len(places), bool)
+
+    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
+        pixels = np.ascontiguousarray(np.broadcast_to(samples.reshape(*self._shape[:2], -1), self._shape))
+        return writing.write(pixels, self._cover, self._format), pixels
+
+
+class _Jpeg:
+    front_share = salts.JPEG_SHARE
+
+    def __init__(self, data: bytes) -> None:
+        jpeg = Structure(data)
+        self._file = Coefficients(jpeg)
+        if not self._file.complete:
+            raise Unsupported("some of its scans are missing")
+        blocks = self._file.first.copy().reshape(-1, 63)
+        plane = glimpse.first_plane(jpeg)
+        steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
+        natural = costs.juniward(plane, steps) if plane.size else np.empty(0, np.float32)
+        prices = natural.reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
+
+        non_zero = np.count_nonzero(blocks, axis=1)
+        rows, columns = self._file.first.shape[:2]
+        saturated = glimpse.clipped(plane).reshape(rows, 8, 8 * columns).any(axis=1).reshape(-1, 8).any(axis=1)
+        prices[saturated | (non_zero == 0)] = np.inf
+        prices[np.abs(blocks) >= LARGEST_COEFFICIENT] = np.inf
+        # No change may carry a block across the line beyond which a glimpse reads it as zero.
+        modes = slice(glimpse.MODES.start - 1, glimpse.MODES.stop - 1)
+        excess = np.abs(blocks[:, modes]).sum(axis=1) - glimpse.TAME
+        prices[np.abs(excess) <= len(glimpse.MODES), modes] = np.inf
+        self._tame = excess <= 0
+
+        self.samples, self.costs = blocks.reshape(-1), prices.reshape(-1)
+        self.safe_bits = limits.SAFE_JPEG_BITS * sqrt(non_zero[~saturated].sum())
+        self.rate_units, self.front_size = int(non_zero.sum()), len(blocks) * len(glimpse.MODES)
+
+    def front(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        blocks, modes = np.divmod(places, len(glimpse.MODES))
+        return 63 * blocks + modes + glimpse.MODES.start - 1, self._tame[blocks]
+
+    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
+        self._file.first[:] = samples.reshape(self._file.first.shape)
+        return self._file.write(), None
