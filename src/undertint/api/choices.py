@@ -82,6 +82,7 @@ class Choices:
                 f"{cover.name} was compressed as {str(cover.format).upper()}, so any change to its pixels would show "
                 f"in a {format.upper()} file.\nName the output .jpg"
             )
+        writing.check_format(cover, format)
         network = reading_options(self.model, self.device)
         return Options(format, survive, self.max_rate, network.model, network.device)
 
@@ -93,13 +94,13 @@ class Choices:
 
     def _default_format(self, cover: Picture, survive: str) -> str:
         """The cover's where the method survives it; else JPEG for a lossy cover, if that does, and PNG."""
-        if not cover.lossy:
-            return cover.format if cover.format in writing.LOSSLESS else "png"
-        if self.method == "adaptive":
+        if cover.lossy and self.method == "adaptive":
             return "jpeg"
-        if cover.format in writing.LOSSLESS:  # lossy WebP, which is written without further loss
+        if cover.format == "bmp" and (cover.transparent or cover.profile):  # which the BMP writer cannot keep
+            return "png"
+        if cover.format in writing.LOSSLESS:  # lossy WebP too, which is written without further loss
             return str(cover.format)
-        return "png" if survive == "file" or (cover.format != "jpeg" and cover.alpha is not None) else "jpeg"
+        return "jpeg" if cover.lossy and survive != "file" and not cover.transparent else "png"
 
 
 def _one_of(what: str, value: str, allowed: tuple[str, ...]) -> str:

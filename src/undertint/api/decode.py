@@ -31,11 +31,13 @@ def decode(
     picture = load(stego_image)
     revealed = reveal(picture, keys, options, progress)
     if revealed is None:
-        cause = "If it has a passphrase, give it" if keys.published else "The passphrase may be wrong"
-        raise NothingFound(
-            f"nothing found in {picture.name}. {cause}; or the picture holds no message, or is too damaged"
-        )
+        raise nothing_found(picture, keys)
     return revealed
+
+
+def nothing_found(picture: Picture, keys: Keyring) -> NothingFound:
+    cause = "It may need a passphrase" if keys.published else "The passphrase may be wrong"
+    return NothingFound(f"nothing found in {picture.name}. {cause}, or the picture holds no message or is too damaged")
 
 
 def keyring(passphrase: str | None, method: str = "neural") -> Keyring:

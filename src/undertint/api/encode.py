@@ -107,7 +107,7 @@ def hide(
         mse=verdict.quality.mse,
         trials=tuple(verdict.attempt.trials),
         losses=list(fitted.losses),
-        notes=_notes(cover, options, keys),
+        notes=[*cover.notes, *(["not encrypted: anyone can read this secret, or replace it"] * keys.published)],
         _inputs=(),
         _in_format=partial(_hide_again, cover, list(fitted.secrets), keys, choices),
     )
@@ -156,12 +156,3 @@ def _can_shrink(secrets: list[Secret], holds: int, checksum: bool, progress: Pro
 
 def _hide_again(cover: Picture, secrets: list[Secret], keys: Keyring, choices: Choices, format: str) -> Stego:
     return hide(cover, secrets, keys, replace(choices, format=format), new_keys=True)
-
-
-def _notes(cover: Picture, options: Options, keys: Keyring) -> list[str]:
-    notes = list(cover.notes)
-    if options.format == "jpeg" and cover.format != "jpeg" and cover.alpha is not None:
-        notes.append("JPEG has no transparency, so the cover's is lost")
-    if keys.published:
-        notes.append("not encrypted: anyone can read this secret, or replace it")
-    return notes

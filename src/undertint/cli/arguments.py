@@ -25,6 +25,10 @@ def add_hiding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-t", "--text", action="append", default=[], help="a text to hide")
     add_setting(parser)
     parser.add_argument("--fit", action="store_true", help="shrink pictures and 3D data that do not fit")
+    add_key(parser)
+
+
+def add_key(parser: argparse.ArgumentParser) -> None:
     key = parser.add_mutually_exclusive_group()
     add_passphrase(key)
     key.add_argument("--no-encryption", action="store_true", help="use the published key, which anyone can open")

@@ -9,7 +9,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from undertint.errors import DoesNotFit, UndertintError
@@ -97,6 +97,13 @@ def progress_bar() -> Iterator[Progress | None]:
     finally:
         if bar is not None:
             bar.close()
+
+
+def above_the_bar() -> AbstractContextManager[object]:
+    """For printing while a progress bar may be showing."""
+    from tqdm import tqdm
+
+    return tqdm.external_write_mode()
 
 
 def tolerate_any_text() -> None:

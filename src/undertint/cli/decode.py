@@ -75,7 +75,7 @@ def _open_without_passphrase(args: argparse.Namespace) -> "Revealed":
     if prompts.at_terminal():
         # Only the quick readings: nobody should sit through a search to get to a prompt.
         revealed = reveal(picture, keyring(None), reading_options(args.model, args.device), search=False)
-        return revealed or _open(picture, args, prompts.ask("Passphrase (leave empty if it has none): ") or None)
+        return revealed or _open(picture, args, prompts.for_revealing())
     try:
         return _open(picture, args, None)
     except NothingFound:

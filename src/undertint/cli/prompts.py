@@ -34,6 +34,10 @@ def for_hiding(file: Path | None) -> str:
     return typed
 
 
+def for_revealing(way_out: str = SOURCES) -> str | None:
+    return ask("Passphrase (leave empty if there is none): ", way_out) or None
+
+
 def at_terminal() -> bool:
     # Standard input may be busy with a secret while somebody sits at the terminal.
     return sys.stdin.isatty() or sys.stderr.isatty()

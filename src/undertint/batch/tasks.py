@@ -1,0 +1,127 @@
+"""What a worker does with one picture, here or on a cluster. Doing it twice does no harm."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+import undertint
+from undertint.api.choices import Choices, reading_options
+from undertint.api.decode import keyring, nothing_found, reveal
+from undertint.api.encode import hide
+from undertint.api.stego import check_output
+from undertint.batch.jobs import Job
+from undertint.envelope.keys import Keyring
+from undertint.errors import InputError, UndertintError
+from undertint.imaging import writing
+from undertint.imaging.reading import load
+from undertint.methods.contract import Options
+from undertint.payload import saving
+from undertint.payload.secrets import Secret, gather
+
+Line = dict[str, Any]
+PICTURES_PER_KEYRING = 256  # a keyring spares the neural method its Argon2id, but remembers every salt that it met
+
+
+class Task:
+    name: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]]  # of a CSV report, after those that every line has
+
+    def __call__(self, job: Job) -> Line:
+        try:
+            return {"picture": str(job.picture), "status": "done"} | self.perform(job)
+        except UndertintError as error:
+            return failure(job, str(error), error.status)
+        except Exception as error:  # whatever one file does, the others go on
+            return failure(job, f"{type(error).__name__}: {error}")
+
+    def perform(self, job: Job) -> Line:
+        raise NotImplementedError
+
+
+def failure(job: Job, message: str, code: int = InputError.status) -> Line:
+    return {"picture": str(job.picture), "status": "failed", "code": code, "error": message}
+
+
+@dataclass(frozen=True)
+class _Keyed(Task):
+    passphrase: str | None = field(repr=False)
+    choices: Choices
+    force: bool
+
+    def keys(self, job: Job) -> Keyring:
+        return _keyring(self.passphrase, self.choices.method, job.number // PICTURES_PER_KEYRING)
+
+
+@lru_cache(2)
+def _keyring(passphrase: str | None, method: str, generation: int) -> Keyring:
+    return keyring(passphrase, method)
+
+
+@dataclass(frozen=True)
+class Encode(_Keyed):
+    secrets: tuple[Secret, ...]
+    fit: bool
+
+    name = "encode"
+    columns = ("output", "method", "survives", "used", "capacity", "psnr", "ssim", "secrets", "losses", "notes")
+
+    def perform(self, job: Job) -> Line:
+        output = Path(job.output or "")
+        secrets, cover = gather([*self.secrets, *job.secrets]), load(job.picture)
+        choices = replace(self.choices, format=writing.format_of(output)) if job.named else self.choices
+        options = choices.options(cover)
+        if not job.named:
+            keeps_suffix = cover.format == options.format and job.picture.suffix.lower() in (".jpeg", ".tiff")
+            output = output.with_name(
+                output.name + (job.picture.suffix if keeps_suffix else writing.SUFFIX[options.format])
+            )
+        output.parent.mkdir(parents=True, exist_ok=True)
+        check_output(output, True, [job.picture, *(path for path in job.secrets if isinstance(path, Path))])
+        if self.force or not os.path.lexists(output):
+            stego = hide(cover, secrets, self.keys(job), choices, fit=self.fit)
+            if self.force or not os.path.lexists(output):  # a worker that was given up for dead may have finished
+                return {"output": str(stego.save(output, self.force)), **stego.summary()}
+        if not self._holds(output, secrets, job, options):
+            raise InputError(
+                f"{output} exists, and does not hold these secrets with this passphrase and setting.\n"
+                "Choose another folder, or replace it with --force"
+            )
+        return {"status": "skipped", "output": str(output)}
+
+    def _holds(self, output: Path, secrets: list[Secret], job: Job, options: Options) -> bool:
+        """An output counts as finished only if it is what this run would have written."""
+        try:
+            earlier = reveal(load(output), self.keys(job), options, only=self.choices.method, search=False)
+        except InputError:
+            return False
+        if earlier is None or earlier.level != options.survive or len(earlier.secrets) != len(secrets):
+            return False
+        return all(old == new or (self.fit and old.reduced) for old, new in zip(earlier.secrets, secrets, strict=True))
+
+
+@dataclass(frozen=True)
+class Decode(_Keyed):
+    name = "decode"
+    columns = ("output", "method", "level", "margin", "found", "authenticated", "secrets")
+
+    def perform(self, job: Job) -> Line:
+        folder = Path(job.output or "")
+        if not self.force and folder.is_dir() and any(folder.iterdir()):  # a new folder appears whole or not at all
+            return {"status": "skipped", "output": str(folder)}
+        picture, keys = load(job.picture), self.keys(job)
+        revealed = reveal(picture, keys, reading_options(self.choices.model, self.choices.device))
+        if revealed is None:
+            raise nothing_found(picture, keys)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        saving.save_all(revealed.secrets, folder, self.force)
+        return {"output": str(folder), **revealed.summary()}
+
+
+class Analyze(Task):
+    name = "analyze"
+    columns = ("flagged", "rate", "verdict", "format", "width", "height")
+
+    def perform(self, job: Job) -> Line:
+        return undertint.analyze(job.picture).as_dict()

@@ -1,0 +1,205 @@
+import csv
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import undertint
+from undertint import InputError, batch
+from undertint.batch import workers
+from undertint.batch.jobs import Job, plan
+from undertint.batch.tasks import Task
+
+OPEN = ["--method", "lsb", "--no-encryption"]
+
+
+@pytest.fixture
+def album(workspace, photo):
+    """Make pictures under album/."""
+
+    def make(*names):
+        for number, name in enumerate(names):
+            Path("album", name).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(photo[number : number + 48, :64]).save(Path("album", name))
+
+    return make
+
+
+def lines(text):
+    return {Path(line["picture"]).name: line for line in map(json.loads, text.splitlines())}
+
+
+def stamps(folder):
+    return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path(folder).rglob("*.png")}
+
+
+def test_a_folder_goes_there_and_back_and_a_bad_file_stops_nothing(album, command):
+    album("a.PNG", "trip/b.jpg")
+    Path("album/broken.png").write_text("not a picture")
+    Path("album/._a.png").write_text("left by macOS")
+    hidden = command("batch", "encode", "album", "-t", "mine", "--method", "lsb", "-o", "marked")
+    assert hidden.status == 2
+    statuses = {name: line["status"] for name, line in lines(hidden.out).items()}
+    assert statuses == {"a.PNG": "done", "b.jpg": "done", "broken.png": "failed"}
+    assert command("batch", "decode", "marked", "-o", "secrets").status == 0
+    revealed = {path.parent: path.read_text() for path in Path("secrets").rglob("*.txt")}
+    assert revealed == {Path("secrets/a"): "mine", Path("secrets/trip/b"): "mine"}
+    again = batch.decode("marked", "sieben Möwen", output="secrets", workers=1)
+    assert (again.done, again.skipped, again.status) == (0, 2, 0)
+
+
+@pytest.mark.parametrize("report", ["report.csv", "report.jsonl"])
+def test_a_second_run_finishes_the_work_and_the_report(album, command, report):
+    album("a.png", "b.png", "c.png")
+    Path("album/c.png").write_text("broken for now")
+    encode = [
+        "batch",
+        "encode",
+        "album",
+        "-t",
+        "mine",
+        *OPEN,
+        "-o",
+        "album/marked",
+        "--report",
+        report,
+        "--workers",
+        "1",
+    ]
+    assert command(*encode).status == 2
+    finished = stamps("album/marked")
+    album("c.png")
+    with Path(report).open("a") as file:
+        file.write('{"picture": "cut off by a ki')
+    assert command(*encode).status == 0
+    assert finished.items() < stamps("album/marked").items()
+    with Path(report).open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file) if report.endswith("csv") else map(json.loads, file))
+    assert sorted((Path(row["picture"]).name, row["status"]) for row in rows) == [(f"{n}.png", "done") for n in "abc"]
+
+
+def test_an_output_with_another_secret_is_neither_finished_nor_replaced(album):
+    album("a.png")
+    setting = {"output": "marked", "method": "lsb", "encryption": False}
+    batch.encode("album", "first", **setting)
+    [line] = batch.encode("album", "second", **setting).failed
+    assert "--force" in line["error"]
+    assert undertint.decode("marked/a.png").text == "first"
+    assert batch.encode("album", "second", force=True, **setting).done == 1
+    assert undertint.decode("marked/a.png").text == "second"
+
+
+def test_a_manifest_gives_each_picture_its_own_secrets(album, command):
+    album("a.png")
+    Path("album/plan.bin").write_bytes(b"plan")
+    Path("album/list.csv").write_text('cover,text,secret,output\na.png,"Dear Ada, hi",,ada.webp\na.png,,plan.bin,\n')
+    assert command("batch", "encode", "album/list.csv", *OPEN, "-o", "out", "--workers", "1").status == 0
+    assert undertint.decode("out/ada.webp").value == "Dear Ada, hi"
+    assert undertint.decode("out/a.png").value == b"plan"
+
+
+def test_analysis_resumes_from_its_report_in_which_names_stay_text(album):
+    album("x;=1+1\n.png", "größe.png")
+    Path("album/=cmd.png").write_text("broken")
+    assert batch.analyze("album", report="found.csv", workers=1).done == 2
+    again = batch.analyze("album", report="found.csv", workers=1)
+    assert (again.done, again.skipped, len(again.failed)) == (0, 2, 1)
+    text = Path("found.csv").read_text("utf-8-sig")
+    assert len(text.splitlines()) == 4
+    assert "größe.png" in text
+    for delimiter in ",;":
+        cells = [cell for row in csv.reader(text.splitlines(), delimiter=delimiter) for cell in row]
+        assert not any(cell.startswith(("=", "+", "@")) for cell in cells)
+
+
+@pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl"])
+def test_a_report_never_replaces_another_file(album, name):
+    album("a.png")
+    Path(name).write_text("picture\nalbum/a.png\n")
+    with pytest.raises(InputError, match="another name"):
+        batch.analyze("album", report=name, force=True)
+    assert Path(name).read_text() == "picture\nalbum/a.png\n"
+
+
+def test_pictures_of_one_name_get_outputs_of_their_own(album):
+    album("a.png", "A.jpg", "b.png", "b-2.png")
+    jobs = plan([Path("album"), Path("album/b.png"), Path("album/b.png"), Path("album/b-2.png")], Path("out"), True)
+    names = ["album/A-jpg", "album/a-png", "album/b-2", "album/b", "b", "b-2", "b-2-2"]
+    assert [job.output for job in jobs] == [Path("out", name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("encode album -t hi -o album", "cannot take the results"),
+        ("encode album -t hi", "-o"),
+        ("encode album -o out", "nothing to hide"),
+        ("encode album -t hi -o out --method lsb --format jpeg", "erase"),
+        ("encode album -t hi -o photo.png", "not a folder"),
+        ("analyze missing", "no folder"),
+        ("analyze empty", "no pictures"),
+        ("analyze album --workers 0", "1 or more"),
+        ("analyze album --report found.xlsx", ".csv"),
+    ],
+)
+def test_a_batch_that_cannot_work_is_refused_whole(album, command, files, line, cause):
+    album("a.png")
+    Path("empty").mkdir()
+    before = files()
+    done = command("batch", *line.split())
+    assert (done.status, done.out) == (2, "")
+    assert cause in done.err
+    assert files() == before
+
+
+def test_a_picture_that_kills_its_process_fails_alone():
+    class Fatal(Task):
+        def perform(self, job):
+            return {} if job.number != 1 else os._exit(9)
+
+    pool = workers.start(1, None, 4)
+    try:
+        results = list(workers.run_all(pool, Fatal(), [Job(Path("a.png"), number=number) for number in range(4)]))
+    finally:
+        pool.close()
+    assert sorted((job.number, line["status"]) for job, line in results) == list(
+        enumerate(["done", "failed", "done", "done"])
+    )
+
+
+def test_a_dask_worker_killed_midway_loses_and_repeats_nothing(album):
+    from distributed import Client, LocalCluster
+
+    names = [f"{number}.png" for number in range(12)]
+    album(*names)
+    seen, finished = [], {}
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster,
+        Client(cluster) as client,
+    ):
+        processes = client.run(os.getpid)
+
+        def kill_a_busy_worker(line):
+            seen.append(line)
+            if len(seen) == 2:
+                while not (busy := [address for address, tasks in client.processing().items() if tasks]):
+                    time.sleep(0.01)
+                finished.update(stamps("out"))
+                os.kill(processes[busy[0]], signal.SIGKILL)
+
+        setting = {"output": "out", "passphrase": "key 1", "method": "lsb", "report": "report.jsonl"}
+        tally = batch.encode(
+            "album", "mine", scheduler=cluster.scheduler_address, on_line=kill_a_busy_worker, **setting
+        )
+
+    assert (tally.done + tally.skipped, tally.failed) == (len(names), [])
+    assert sorted(Path(line["output"]).name for line in seen) == sorted(names)
+    assert len(Path("report.jsonl").read_text().splitlines()) == len(names)
+    assert 2 <= len(finished) < len(names)
+    assert finished.items() < stamps("out").items()
+    assert all(undertint.decode(Path("out", name), "key 1").text == "mine" for name in names)
