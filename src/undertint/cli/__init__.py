@@ -21,6 +21,7 @@ COMMANDS = [
     "decode",
     "capacity",
     "analyze",
+    "serve",
     "batch",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE
