@@ -86,7 +86,7 @@ def hide(
             holds = load_method(choices.method).capacity(cover, options)
             if len(message) <= holds:
                 raise error
-            can_shrink = not fit and _can_shrink(secrets, holds, keys.published, progress)
+            can_shrink = not fit and fitting.can_fit(secrets, holds, checksum=keys.published)
             raise room.too_large(cover, secrets, message, choices, holds, can_shrink) from None
         _refuse_used_cover(cover, older, keys)
     finally:
@@ -144,14 +144,6 @@ def _refuse_used_cover(cover: Picture, older: Future | None, keys: Keyring) -> N
             f"{cover.name} already holds a message that opens {key}, and it could come back in place of the new one. "
             "Use the original photo, or another passphrase"
         )
-
-
-def _can_shrink(secrets: list[Secret], holds: int, checksum: bool, progress: Progress | None) -> bool:
-    try:
-        fitting.fit(secrets, holds, checksum=checksum, progress=progress)
-    except (DoesNotFit, InputError, ImportError):
-        return False
-    return True
 
 
 def _hide_again(cover: Picture, secrets: list[Secret], keys: Keyring, choices: Choices, format: str) -> Stego:
