@@ -15,10 +15,13 @@ import numpy as np
 
 MESSAGE_COLUMNS, CORE_ROWS, PUNCTURED_COLUMNS = 12, 4, 2
 COLUMNS = MESSAGE_COLUMNS + CORE_ROWS
-# Row counts at which the code is scored, and their weights: most for rates 1/2 to 1/5.
-WEIGHTS = {4: 0.3, 5: 0.3, 6: 0.6, 8: 0.6, 11: 0.8, 14: 1, 18: 1, 23: 1, 29: 1, 36: 1, 44: 1, 54: 1}
-WEIGHTS |= {66: 0.5, 80: 0.5, 96: 0.5, 114: 0.5, 134: 0.5}
-DECODED = 10.0
+# Row counts at which the code is scored, and their weights. They lie close, since the rates between come out worse.
+WEIGHTS = dict.fromkeys(range(4, 14), 0.4) | dict.fromkeys([*range(14, 30, 2), *range(30, 57, 3)], 1.0)
+WEIGHTS |= dict.fromkeys(range(62, 135, 9), 1.0)
+# The search adds rows up to each of these counts in turn.
+STAGES = (6, 8, 11, 14, 18, 24, 30, 36, 45, 54, 62, 71, 80, 89, 98, 107, 116, 125, 134)
+# A steeper ramp and a surer end than the threshold alone would ask for: both help short blocks.
+SEARCH_RAMP, DECODED = 0.005, 14.0
 # Every float32 from 2**-24 to 2**6 whose low 17 bits are zero, so that a number's bits index the tables.
 FIRST = 103 << 6
 GRID = (np.arange(FIRST, (133 << 6) + 1, dtype=np.int32) << 17).view(np.float32).astype(float)
@@ -102,7 +105,7 @@ def improve(graph: np.ndarray, first_row: int, moves: int, heat: float, rng: np.
     channels = channel_tables()
 
     def cost(candidate: np.ndarray, rows: int) -> float:
-        return WEIGHTS[rows] * sum(threshold(candidate[:rows], *channel, 0.003) for channel in channels)
+        return WEIGHTS[rows] * sum(threshold(candidate[:rows], *channel, SEARCH_RAMP) for channel in channels)
 
     costs = {rows: cost(graph, rows) for rows in WEIGHTS if first_row < rows <= len(graph)}
     for move in range(moves):
@@ -120,14 +123,14 @@ def search() -> np.ndarray:
     graph = np.ones((CORE_ROWS, COLUMNS), bool)
     graph[np.arange(1, MESSAGE_COLUMNS) % CORE_ROWS - 1, np.arange(1, MESSAGE_COLUMNS)] = False
     graph[:, MESSAGE_COLUMNS:] = [[1, 1, 0, 0], [1, 1, 1, 0], [0, 0, 1, 1], [1, 0, 0, 1]]
-    for rows in list(WEIGHTS)[1:]:
+    for rows in STAGES:
         done = len(graph)
         fresh = rng.random((rows - done, COLUMNS)) < 0.1
         fresh[np.arange(len(fresh)), rng.integers(PUNCTURED_COLUMNS, size=len(fresh))] = True
         graph = improve(np.vstack([graph, fresh]), done, 150 * len(fresh), 0, rng)
-        if rows in (14, 29, 54):
-            graph = improve(graph, 0, 12_000, 0.001, rng)
-    return improve(graph, 54, 4000, 0, rng)
+        if rows in (14, 30, 54):
+            graph = improve(graph, 14 if rows == 54 else 0, 16_000, 0.0015, rng)
+    return improve(graph, 54, 3000, 0, rng)
 
 
 def main() -> None:
@@ -142,7 +145,7 @@ def main() -> None:
         graph = np.array([np.isin(np.arange(COLUMNS), row) for row in ROWS])
     print("rate   Gaussian  erasure")
     channels = channel_tables()
-    for rows in WEIGHTS:
+    for rows in (CORE_ROWS, *STAGES):
         gaussian, erasure = (threshold(graph[:rows], *channel, 0.00002) for channel in channels)
         print(f"{MESSAGE_COLUMNS / (MESSAGE_COLUMNS + rows - PUNCTURED_COLUMNS):.3f}  {gaussian:.3f}     {erasure:.3f}")
 

@@ -14,6 +14,7 @@ from .protograph import COLUMNS, CORE_ROWS, MESSAGE_COLUMNS, PUNCTURED_COLUMNS
 
 MAX_BLOCK_BITS = 49_152
 MIN_LIFT = 8
+LOWEST_RATE = MESSAGE_COLUMNS / (MESSAGE_COLUMNS - PUNCTURED_COLUMNS + len(protograph.ROWS))
 # No slot is trusted further than this, so that the checks can overrule one that is wrong and infinitely sure.
 MAX_LLR = 20.0
 KNOWN_ZERO = -40.0

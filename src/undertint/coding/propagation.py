@@ -35,7 +35,7 @@ class _Layer:
         self.messages = np.ones(edges.shape)
 
     def update(self, odds: np.ndarray) -> None:
-        incoming = odds.take(self.edges)
+        incoming = odds.take(self.edges, mode="wrap")  # nothing wraps: this mode only skips the bounds check
         soft = incoming - self.messages
         incoming += self.messages
         soft /= incoming

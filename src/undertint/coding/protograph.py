@@ -15,14 +15,14 @@ PUNCTURED_COLUMNS = 2
 CORE_ROWS = 4
 COLUMNS = MESSAGE_COLUMNS + CORE_ROWS
 
-# One word a row, one hexadecimal digit for each column that it checks. A row past the core also has a column of its own.
+# One word a row, one hexadecimal digit for each column that it checks. Rows past the core add a column of their own.
 _TABLE = """
-023456789abcd 123456789abcde 0123456789aef 01bcf 01a 0135 01458b 0124 01456b 0149 129bc 01bd 01256 017 1457bc 019
-13bc 01e 016 08ab 013c 01a 0469bc 0126 01 189b 058abc 027c 01d 378ab 019 1a 126b 258c 017 0134 038b 01 0789 047a 036
-08ce 017 056c 01a 01bd 01 346 2456b 012 79bc 259c 027a 08c 01359abc 01358bc 4abc 19c 167 13c 016 01c 01 1ae 058b 01e
-035bce 1245abc 1cd 128abc 03 0579abc 8ac 14a 015 17a 016 0c 19 1a 01468bc 01349bc 01579abc 039abc 19a 01256bc 36b
-13c 12c 0b 1cd 01e 0c 0c 17 17 01248ab 05e 0145bc 79b 237b 0246bc 8ab 05e 014 18c 37c 01 0c 05d 1a 06 01d 016 8be
-0279bc 1346bc bce 012679bc 48bc 0567b 239c 29b 014 079 018 01c 01 16 09 135 18 1c 01d
+023456789abcd 123456789abcde 012345679abef 018cf 01a 019c 1678c 0158bc 0178d 013b 128bc 013d 148cd 014 0169 015 012
+068ac 038b 01e 017 126 014 268cd 019 156a 013 19ad 07c 15a 01 468bc 1258 168d 01ab 01e 4568 01 14bcd 189a 136 127
+12bd 368c 01 125d 019 079c 04c 13 478a 15 12a 123b 0168bcd 7bc 058 14c 13b 01 18e 179 029 45c 035 01e 19 8bcd 478
+06a 02 015 04 0a 68bc 67c 28d 18e 139 1e 0168abc 01678b 14a 9cd 038 01b 17 1e 05 067 289c 48ac 02d 39c 0ce 01 14 03a
+0168cd 489a 57b 024 057 025 03 0b 15 1368d 8ab 5bc 137 9c 7a 9a 2e 01 168d 09d 38b 124 7ac 149 15e 34 01 29 68acd
+1468c 13e 167 15c 05 25 09
 """
 ROWS = tuple(tuple(int(digit, 16) for digit in word) for word in _TABLE.split())
 # The dual diagonal, {column: shift} for each core row, which lets the encoder solve for parity one column at a time.

@@ -26,7 +26,7 @@ def encode(data: bytes) -> bytes:
 def decode(received: bytes, length: int) -> bytes | None:
     """Return the `length` bytes of data, or None if a word is seen to have more than two wrong bytes.
 
-    Four parity bytes notice only about half of such words: the caller must confirm a result that differs from its input.
+    Four parity bytes notice only about half of such words: the caller must confirm whatever was mended.
     """
     words = _words(received[:length])
     parity = np.frombuffer(received[length:], np.uint8).reshape(PARITY_BYTES, -1)
