@@ -44,7 +44,7 @@ def as_sent(picture: Picture, grey: bool = False, long_side: int | None = None, 
 def grey_of(pixels: np.ndarray) -> np.ndarray:
     """uint8 (height, width) luma."""
     grey = np.empty(pixels.shape[:2], np.uint8)
-    for band in bands(*grey.shape):
+    for band in bands(*pixels.shape[:2]):
         grey[band] = np.asarray(as_image(pixels[band]).convert("L"))
     return grey
 

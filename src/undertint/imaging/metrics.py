@@ -91,10 +91,11 @@ def _ssim(cover: np.ndarray, stego: np.ndarray) -> float:
     else:
         rows = [slice(band.start, band.stop + window - 1) for band in bands(height - window + 1, 4 * width)]
         pairs = ([cover[band], stego[band]] for band in rows)
-    sums = [
-        (float(local.sum(dtype=np.float64)), local.size) for local in (_local_ssim(*pair, window) for pair in pairs)
-    ]
-    return sum(total for total, _ in sums) / sum(count for _, count in sums)
+    total, count = 0.0, 0
+    for first, second in pairs:
+        local = _local_ssim(first, second, window)
+        total, count = total + float(local.sum(dtype=np.float64)), count + local.size
+    return total / count
 
 
 def _tile_corners(last_top: int, last_left: int) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +109,8 @@ def _tile_corners(last_top: int, last_left: int) -> tuple[np.ndarray, np.ndarray
 def _local_ssim(first: np.ndarray, second: np.ndarray, window: int) -> np.ndarray:
     """SSIM of every whole window over the first two axes. The moments are exact integers."""
     peak, count = np.iinfo(first.dtype).max, window * window
-    x, y = (pixels.astype(np.int32 if peak == 255 else np.int64, order="C") for pixels in (first, second))
+    wide = "int32" if peak == 255 else "int64"
+    x, y = first.astype(wide, order="C"), second.astype(wide, order="C")
     sum_x, sum_y = _window_sums(x, window), _window_sums(y, window)
     product, squares = 2 * sum_x * sum_y, sum_x * sum_x + sum_y * sum_y
     covariance = 2 * count * _window_sums(x * y, window) - product

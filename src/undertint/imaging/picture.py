@@ -79,6 +79,8 @@ class Picture:
             if self._planes is None:
                 with decoding(self.name):
                     pixels, alpha = self.decode()
+                    if pixels.shape[1::-1] != self.size:
+                        raise ValueError("its pixels do not have the size that its header gives")
                 self._planes = Planes(_read_only(pixels), None if alpha is None else _read_only(alpha))
             return self._planes
 

@@ -18,6 +18,10 @@ class Planes(NamedTuple):
     pixels: np.ndarray
     alpha: np.ndarray | None
 
+    def interleaved(self, rows: slice = slice(None)) -> np.ndarray:
+        """These rows with alpha, if any, as their last channel."""
+        return self.pixels[rows] if self.alpha is None else np.dstack([self.pixels[rows], self.alpha[rows]])
+
 
 def bands(height: int, width: int) -> Iterator[slice]:
     """Cut a picture into runs of rows, so that working on one needs little memory."""
@@ -46,9 +50,7 @@ def to_8_bit(samples: np.ndarray) -> np.ndarray:
 def luma_of(pixels: np.ndarray) -> np.ndarray:
     """Unrounded float32 (height, width) luma on the 0 to 255 scale."""
     pixels = np.atleast_3d(pixels)
-    weights = LUMA if pixels.shape[2] == 3 else np.ones(1, np.float32)
-    if pixels.dtype == np.uint16:
-        weights = weights / 257
+    weights = (LUMA if pixels.shape[2] == 3 else np.ones(1, np.float32)) / (257 if pixels.dtype == np.uint16 else 1)
     return (pixels.reshape(-1, len(weights)).astype(np.float32) @ weights).reshape(pixels.shape[:2])
 
 

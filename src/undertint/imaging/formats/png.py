@@ -101,7 +101,7 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
         if end + 4 <= len(data) and zlib.crc32(view[at + 4 : end]) == int.from_bytes(view[end : end + 4]):
             yield kind, view[at + 8 : end]
         elif kind in (b"IHDR", b"PLTE", b"IDAT"):
-            raise EOFError if end + 4 > len(data) else ValueError(f"wrong checksum in {kind.decode()}")
+            raise EOFError() if end + 4 > len(data) else ValueError(f"wrong checksum in {kind.decode()}")
         at = end + 4
 
 
@@ -120,7 +120,9 @@ def _decode(stored: _Stored, profile: bytes | None) -> Planes:
     if stored.kind == _PALETTE:
         image = stored.unpack(mode, raw_mode)
         image.putpalette(stored.chunks[b"PLTE"])
-        image.info = {"icc_profile": profile} | ({"transparency": transparency[:256]} if transparency else {})
+        image.info["icc_profile"] = profile
+        if transparency:
+            image.info["transparency"] = transparency[:256]
         return pillow.planes_of(image)
     samples = _up_filtered_samples(stored)
     if samples is None and stored.depth == 16:
@@ -170,7 +172,7 @@ def _deep_samples(stored: _Stored) -> np.ndarray:
 def _filtered(planes: Planes, band: slice) -> np.ndarray:
     """A band's rows as PNG compresses them: a filter's number, then each byte less the one above it."""
     wanted = slice(max(band.start - 1, 0), band.stop)
-    samples = planes.pixels[wanted] if planes.alpha is None else np.dstack([plane[wanted] for plane in planes])
+    samples = planes.interleaved(wanted)
     rows = np.ascontiguousarray(samples, samples.dtype.newbyteorder(">")).reshape(len(samples), -1).view(np.uint8)
     if band.start == 0:
         rows = np.vstack([np.zeros_like(rows[0]), rows])

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PIL import WebPImagePlugin
 
 from undertint.imaging.formats import pillow
@@ -21,9 +20,9 @@ def read(name: str, data: bytes) -> Picture:
 
 
 def write(planes: Planes, profile: bytes | None) -> bytes:
-    samples = planes.pixels if planes.alpha is None else np.dstack([planes.pixels, planes.alpha])
+    image = as_image(planes.interleaved())
     # `exact` keeps the colours of transparent pixels. With `lossless`, quality and method only set the effort.
-    return pillow.saved(as_image(samples), "WEBP", lossless=True, exact=True, quality=0, method=1, icc_profile=profile)
+    return pillow.saved(image, "WEBP", lossless=True, exact=True, quality=0, method=1, icc_profile=profile)
 
 
 def _is_lossy(data: bytes) -> bool:
