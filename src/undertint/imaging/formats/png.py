@@ -101,7 +101,9 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
         if end + 4 <= len(data) and zlib.crc32(view[at + 4 : end]) == int.from_bytes(view[end : end + 4]):
             yield kind, view[at + 8 : end]
         elif kind in (b"IHDR", b"PLTE", b"IDAT"):
-            raise EOFError() if end + 4 > len(data) else ValueError(f"wrong checksum in {kind.decode()}")
+            if end + 4 > len(data):
+                raise EOFError
+            raise ValueError(f"wrong checksum in {kind.decode()}")
         at = end + 4
 
 
@@ -109,7 +111,7 @@ def _profile(chunks: dict[bytes, bytes]) -> bytes | None:
     inflater = zlib.decompressobj()
     try:
         profile = inflater.decompress(chunks.get(b"iCCP", b"").partition(b"\0")[2][1:], _MAX_PROFILE_BYTES)
-    except zlib.error:
+    except igzip_lib.IsalError:
         return None
     return profile if inflater.eof else None
 
