@@ -41,6 +41,11 @@ def pack(secrets: Sequence[Secret], checksum: bool) -> bytes:
     return message
 
 
+def size_among_others(secrets: Sequence[Secret], checksum: bool) -> int:
+    """The most that these secrets, and the checksum, add to a message that holds others too."""
+    return sum(len(_entry(secret, more=True, compressed=True)) for secret in secrets) + checksum * _CHECKSUM_BYTES
+
+
 def unpack(message: bytes) -> list[Secret]:
     """Raises InputError, and nothing else, on bytes that are no container."""
     first = Reader(message).byte()
@@ -91,7 +96,7 @@ def _read_entry(tag: int, reader: Reader, limit: int) -> Secret:
     if tag & _COMPRESSED:
         body = decompress(body, limit + 1)
     reduced = bool(tag & _REDUCED)
-    data = compact.expand(body, limit) if reduced else body
+    data = compact.expand(body) if reduced else body
     if len(data) > limit:
         raise Malformed("it expands past the size limit")
     try:

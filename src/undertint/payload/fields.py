@@ -18,6 +18,10 @@ def varint(number: int) -> bytes:
     return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
 
 
+def signed(number: int) -> bytes:
+    return varint(2 * number if number >= 0 else -2 * number - 1)
+
+
 def counted(data: bytes) -> bytes:
     return varint(len(data)) + data
 
@@ -55,3 +59,7 @@ class Reader:
 
     def unpack(self, layout: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
+
+    def signed(self) -> int:
+        number = self.varint()
+        return ~(number >> 1) if number & 1 else number >> 1
