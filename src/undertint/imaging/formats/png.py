@@ -111,7 +111,7 @@ def _profile(chunks: dict[bytes, bytes]) -> bytes | None:
     inflater = zlib.decompressobj()
     try:
         profile = inflater.decompress(chunks.get(b"iCCP", b"").partition(b"\0")[2][1:], _MAX_PROFILE_BYTES)
-    except igzip_lib.IsalError:
+    except zlib.error:  # type: ignore[misc]  # isal's stubs declare an instance, not a class
         return None
     return profile if inflater.eof else None
 
