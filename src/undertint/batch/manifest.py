@@ -2,14 +2,14 @@
 
 import csv
 import io
+import json
 import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from undertint.errors import InputError
 
@@ -49,12 +49,14 @@ def read(path: Path) -> list[Row]:
 
 def _text(path: Path) -> str:
     try:
-        match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the manifest {path}: {error.strerror}") from None
-    if match is None:
-        raise InputError(f"the manifest {path} is not text: save it as CSV UTF-8")
-    return str(match)
+    # Excel's plain "CSV" is Windows-1252. A statistical detector would now and then take short UTF-8 for that too.
+    for encoding in (json.detect_encoding(data), "cp1252"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    raise InputError(f"the manifest {path} is not text in a known encoding: save it as CSV UTF-8")
 
 
 def _header(table: Iterator[list[str]], path: Path) -> list[str | None]:
@@ -81,8 +83,8 @@ def _roles(row: list[str]) -> list[str | None]:
 
 
 def _bare(heading: str) -> str:
-    """ "Secret 2" and "secret" are one heading."""
-    return re.sub(r"[\W\d_]", "", heading).lower()
+    """Without case, numbers or decoration: `Secret 2` is `secret`."""
+    return re.sub(r"[ \xa0\d_#*:.()-]", "", heading).lower()
 
 
 def _row(cells: list[str], roles: list[str | None], path: Path, line: int) -> Row:
