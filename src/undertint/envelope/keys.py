@@ -67,4 +67,6 @@ class Keyring:
         if self._passphrase is None:
             return Key(PUBLISHED_KEY).derive("published", salt)
         # The second recommended setting of RFC 9106.
-        return Key(Argon2id(salt=salt, length=32, iterations=3, lanes=4, memory_cost=64 * 1024).derive(self._passphrase))
+        return Key(
+            Argon2id(salt=salt, length=32, iterations=3, lanes=4, memory_cost=64 * 1024).derive(self._passphrase)
+        )

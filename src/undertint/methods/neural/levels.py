@@ -1,0 +1,98 @@
+"""What each level promises: the worst case that it plans for, and the trials that a finished picture must pass."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from undertint.imaging import channels, edits
+
+Channel = Callable[[np.ndarray], np.ndarray]  # on uint8 luma
+Part = tuple[float, float, float, float]  # top, bottom, left and right, as shares of the picture
+
+WHOLE: Part = (0, 1, 0, 1)
+TRIM = 1 / 6
+
+
+@dataclass(frozen=True)
+class Hardship:
+    """A channel that keeps the picture's frame, and the parts of which each must be enough alone."""
+
+    channel: Channel
+    parts: tuple[Part, ...] = (WHOLE,)
+
+
+@dataclass(frozen=True)
+class Level:
+    bits_a_slot: float  # the code rate at which a bit costs least change
+    most_fill: float  # higher channels do not get through
+    strongest: float  # the lattice step of a full picture, in grey levels
+    hardships: tuple[Hardship, ...]
+    beacon: tuple[Hardship, ...] = ()
+    trials: Mapping[str, Channel] = field(default_factory=dict)
+
+
+def _forwarded(luma: np.ndarray) -> np.ndarray:
+    """The least size and quality, twice, with blocks that do not line up. The reader's fit undoes any blur."""
+    once = channels.messenger(luma, 1080, 70, "lanczos")
+    return channels.messenger(once, 1024, 70, "lanczos")
+
+
+def _sent(luma: np.ndarray) -> np.ndarray:
+    return channels.messenger(luma, 1200, 70, "lanczos")
+
+
+def _screenshot_sent(luma: np.ndarray) -> np.ndarray:
+    """A photo as wide as a phone's screen, when the screen's height is 1280 px."""
+    height, width = luma.shape
+    return channels.messenger(luma, round(max(luma.shape) * min(540 / width, 860 / height)), 75, "lanczos")
+
+
+def _clipped_and_sent(luma: np.ndarray) -> np.ndarray:
+    """What more brightness or contrast leaves, once the reader has undone the gain."""
+    return _sent(luma.clip(16, 228))
+
+
+def _windows(*sizes: tuple[float, float]) -> tuple[Part, ...]:
+    places = [(height, width, y, x) for height, width in sizes for y in (0, 0.5, 1) for x in (0, 0.5, 1)]
+    return tuple({(y * (1 - h), y * (1 - h) + h, x * (1 - w), x * (1 - w) + w) for h, w, y, x in places})
+
+
+def _steps(steps: str) -> Channel:
+    return lambda luma: edits.apply(luma, steps)
+
+
+_CROPS = _windows((0.6, 1), (0.775, 0.775), (1, 0.6))
+_TRIMMED = ((TRIM / 2, 1 - TRIM / 2, 0, 1), (0, 1, TRIM / 2, 1 - TRIM / 2))
+_MESSENGER_TRIALS: dict[str, Channel] = {
+    "forwarded at 1280 and 1024 px, JPEG 70": lambda luma: channels.messenger(
+        channels.messenger(luma, 1280, 70, "plain-bilinear"), 1024, 70, "bilinear"
+    ),
+    "trimmed by a sixth": lambda luma: channels.messenger(edits.trim(luma, TRIM), 1080, 70, "area"),
+}
+
+LEVELS = {
+    "file": Level(0.62, 32, 8, (Hardship(lambda luma: luma),)),
+    "messenger": Level(
+        0.45,
+        24,
+        30,
+        hardships=(Hardship(_forwarded),),
+        beacon=(Hardship(_forwarded, _TRIMMED),),
+        trials=_MESSENGER_TRIALS,
+    ),
+    "edit": Level(
+        0.3,
+        16,
+        40,
+        hardships=(Hardship(_sent, _CROPS), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
+        beacon=(Hardship(_sent, _CROPS), Hardship(_screenshot_sent)),
+        trials={
+            **_MESSENGER_TRIALS,
+            "cropped to 60%": lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75, "area"),
+            "straightened by 3°": _steps("shrink=1600,straighten=3,messenger=1280"),
+            "in a screenshot": _steps("screenshot,messenger=1600"),
+            "captioned, with more contrast": _steps("shrink=1600,contrast=1.15,caption,messenger=1280"),
+        },
+    ),
+}

@@ -1,0 +1,115 @@
+"""Trying a setting on a small stand-in for the cover, through the real codecs, to learn how much would arrive."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from undertint.coding import ldpc
+from undertint.envelope.keys import Key
+from undertint.imaging import channels, writing
+from undertint.imaging.formats import jpeg
+from undertint.imaging.picture import Picture
+from undertint.imaging.reading import load
+from undertint.methods.neural.beacon import Beacon
+from undertint.methods.neural.grid import Placement, add_residual, planes_of
+from undertint.methods.neural.header import HEADER_BITS, Setting
+from undertint.methods.neural.host import Grid, Host, with_pixels
+from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
+from undertint.methods.neural.levels import LEVELS, Hardship, Part
+from undertint.methods.neural.model import CELL
+from undertint.methods.neural.view import View
+
+_KEY = Key(bytes(32))  # the outcome hardly depends on the key, and `capacity` must not depend on it at all
+_SENT_SIDE = 1280
+_TILE = 128  # pixels
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What arrived, in the worst case."""
+
+    body: float  # bits of information for each of the body's slots
+    header: float  # bits of information
+    beacon: float  # standard deviations
+
+
+class Rehearsal:
+    def __init__(self, host: Host, setting: Setting) -> None:
+        """`setting` gives the level and the cells."""
+        self._host, self._level, self._cells = host, LEVELS[setting.level], (setting.rows, setting.columns)
+        if setting.level == "file":
+            self._stand_in = _mosaic(host.cover, *self._cells)
+            self._placement = Placement.own_size(self._stand_in.size[::-1])
+            self._cells = self._placement.cells_inside(self._stand_in.size[::-1])
+            self._grid = Grid(host.model, self._stand_in, self._placement, *self._cells)
+        else:
+            self._stand_in = _shrunk(host.cover)
+            self._placement = host.placement.resized(host.cover.size[::-1], self._stand_in.size[::-1])
+            self._grid = host.grid(*self._cells)
+
+    def run(self, setting: Setting, beacon: float) -> Outcome:
+        setting = replace(setting, rows=self._cells[0], columns=self._cells[1])
+        layout = Layout(_KEY, _KEY, setting, self._host.model.manifest.channels)
+        header = _KEY.stream("header", HEADER_BITS // 8).tobytes()
+        symbols = layout.symbols(header, _KEY.bits("body", layout.count))
+        residual = self._grid.residual(symbols, layout.dither, setting.step, _KEY, beacon)
+        stego = self._written(add_residual(self._stand_in.pixels, residual, self._placement))
+
+        views = {hardship.channel: self._after(hardship, stego) for hardship in self._level.hardships}
+        code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
+        body, heard = [], []
+        for hardship in self._level.hardships:
+            logits = views[hardship.channel].logits(symbols != 0, layout.dither, setting.step)
+            lost = np.logaddexp(0, -logits[layout.body] * symbols[layout.body]) / np.float32(np.log(2))
+            by_cell = np.bincount(np.nonzero(layout.body.reshape(len(logits), -1))[1], 1 - lost, logits[0].size)
+            for part in hardship.parts:
+                kept = np.zeros(self._cells, bool)
+                kept[_window(part, self._cells)] = True
+                body.append(by_cell[kept.ravel()].sum() / max(1, layout.count))
+                heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
+        planes = [(views[hardship.channel].sampled[0], hardship.parts) for hardship in self._level.beacon if beacon]
+        clarity = [
+            Beacon(_KEY).clarity(plane, [_window(part, plane.shape) for part in parts]) for plane, parts in planes
+        ]
+        return Outcome(float(min(body)), min(heard), min(clarity, default=np.inf))
+
+    def _written(self, pixels: np.ndarray) -> Picture:
+        # A shrunk stand-in is left unwritten: the cover's own quantisation shrinks with it, to next to nothing.
+        shrunk = self._level.trials and self._stand_in.size != self._host.cover.size
+        if shrunk or self._host.format in writing.LOSSLESS:
+            return with_pixels(self._stand_in, pixels, self._stand_in.alpha)
+        return load(jpeg.write(pixels, self._host.original, None))
+
+    def _after(self, hardship: Hardship, stego: Picture) -> View:
+        model = self._host.model
+        sent = self._level.trials
+        planes = hardship.channel(channels.as_sent(stego, grey=True))[None] if sent else planes_of(stego, model)
+        return View(model, planes, self._placement.resized(stego.size[::-1], planes.shape[1:]), *self._cells)
+
+
+def _shrunk(cover: Picture) -> Picture:
+    """Without antialiasing, as the worst messenger does it: what aliases is noise to the reader."""
+    pixels, alpha = (
+        None if samples is None else channels.shrink(samples, _SENT_SIDE, "plain-bilinear")
+        for samples in (cover.pixels, cover.alpha)
+    )
+    return with_pixels(cover, pixels, alpha)
+
+
+def _mosaic(cover: Picture, rows: int, columns: int) -> Picture:
+    """Tiles from all over the cells in use, side by side, on the cover's own JPEG blocks."""
+    kept = []
+    for length, cells in zip(cover.size[::-1], (rows, columns), strict=True):
+        first = max(0, length // 2 - CELL * cells // 2 - CELL // 2)
+        span = min(length - first, CELL * (cells + 1))
+        if cells <= CANVAS:
+            kept.append(np.arange(first, first + span))
+        else:
+            starts = np.linspace(first, first + span - _TILE, CANVAS * CELL // _TILE).astype(int) // 16 * 16
+            kept.append(np.add.outer(starts, np.arange(_TILE)).ravel())
+    return with_pixels(cover, cover.pixels[np.ix_(*kept)], None)
+
+
+def _window(part: Part, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    top, bottom, left, right = (round(share * length) for share, length in zip(part, np.repeat(shape, 2), strict=True))
+    return slice(top, bottom), slice(left, right)

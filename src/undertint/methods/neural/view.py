@@ -1,0 +1,122 @@
+"""A received picture on the working grid, and the fit that undoes what resizing and editing did to it.
+
+The lattice forgives noise but not gain: at five steps from zero, 5% more contrast flips a bit. Since the analysis is
+linear, a shift, a tone curve and a blur are all a few numbers, which Gauss-Newton finds from the lattice itself.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from undertint.methods.neural.grid import Placement, cell_positions, sample
+from undertint.methods.neural.model import Model
+
+TAU = np.float32(2 * np.pi)
+# How far off each parameter may be at first: gain, two bends of the tone curve, two blurs;
+_FILTER_SPREAD = np.array([0.04, 0.05, 0.04, 0.12, 0.12])
+# then, in pixels, the shift at the centre and at the edges, for y and for x.
+_SHIFT_SPREAD = np.array([0.15, 0.25, 0.25] * 2)
+_EDGE = 384
+_MOST_SLOTS = 24_000
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    model: Model
+    planes: np.ndarray  # the received picture, (planes, height, width)
+    placement: Placement
+    rows: int
+    columns: int
+    weights: np.ndarray = field(default_factory=lambda: np.zeros(len(_FILTER_SPREAD)))  # of `_filtered`
+
+    @cached_property
+    def sampled(self) -> np.ndarray:
+        return sample(self.planes, self.placement, self.rows, self.columns)
+
+    @cached_property
+    def latent(self) -> np.ndarray:
+        return self.model.analyse(self._corrected)
+
+    @cached_property
+    def visible(self) -> np.ndarray:
+        return self.placement.visible(self.planes.shape[1:], self.rows, self.columns)
+
+    def logits(self, used: np.ndarray, dither: np.ndarray, step: float) -> np.ndarray:
+        """Zero in the cells that the picture has lost."""
+        return self.model.read(self.latent, used & self.visible, dither, step) * self.visible
+
+    def on_cells(self, rows: int, columns: int) -> "View":
+        return self if (rows, columns) == (self.rows, self.columns) else replace(self, rows=rows, columns=columns)
+
+    def scaled(self, gain: float) -> "View":
+        weights = self.weights * gain
+        weights[0] += gain - 1
+        return replace(self, weights=weights)
+
+    def fitted(self, used: np.ndarray, known: np.ndarray, dither: np.ndarray, step: float) -> "View":
+        """The view whose `used` slots lie nearest the lattice. `known` holds the symbols that are known, else 0."""
+        # Values near zero tell nothing of these parameters, and many were never moved to the lattice.
+        telling = used & self.visible & (np.abs(self.latent[: len(used)]) > 0.4 * step)
+        order = np.flatnonzero(telling)
+        slots = np.unravel_index(order[:: 1 + len(order) // _MOST_SLOTS], used.shape)
+
+        y, x = (positions.ravel()[index] / _EDGE for positions, index in zip(self._cells, slots[1:], strict=True))
+        columns = [self.model.analyse(picture)[slots] for picture in self._filtered]
+        for axis in (1, 2):
+            slope = self.model.analyse(_derivative(self._corrected, axis))[slots]
+            columns += [slope, slope * y, slope * x]
+        spread = np.concatenate([_FILTER_SPREAD, _SHIFT_SPREAD])
+        jacobian = (np.stack(columns, axis=1) * (spread / step)).astype(np.float32)
+        phase = self.latent[slots] / step - dither[slots]
+        weights, shifts = np.split(spread * _gauss_newton(phase, known[slots], jacobian), [len(_FILTER_SPREAD)])
+
+        moved = self.placement.matrix @ shifts.reshape(2, 3)
+        placement = Placement(self.placement.centre + moved[:, 0], self.placement.matrix + moved[:, 1:] / _EDGE)
+        return replace(self, placement=placement, weights=self.weights + weights)
+
+    @property
+    def _cells(self) -> tuple[np.ndarray, np.ndarray]:
+        return cell_positions(self.rows, self.columns)
+
+    @cached_property
+    def _corrected(self) -> np.ndarray:
+        if not self.weights.any():
+            return self.sampled
+        return self.sampled + np.tensordot(self.weights.astype(np.float32), self._filtered, 1)
+
+    @cached_property
+    def _filtered(self) -> np.ndarray:
+        """The pictures of which a correction is a weighted sum."""
+        import cv2
+
+        (plane,) = self.sampled
+        tone = plane / 128 - 1
+        fine, coarse = (cv2.GaussianBlur(plane, (0, 0), sigma) for sigma in (0.7, 1.5))
+        bends = 64 * tone * tone, 64 * tone * (tone * tone - 1)
+        return np.stack([plane - 128, *bends, plane - fine, fine - coarse])[:, None]
+
+
+def _derivative(picture: np.ndarray, axis: int) -> np.ndarray:
+    near, far = (np.roll(picture, -reach, axis) - np.roll(picture, reach, axis) for reach in (1, 2))
+    return 0.78 * near - 0.17 * far  # within 4% up to a quarter of a cycle a pixel
+
+
+def _gauss_newton(phase: np.ndarray, known: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
+    """Parameters, in units of their spread, that bring `phase + jacobian @ parameters` to the lattice.
+
+    A slot that a likely error would carry past half a step misleads. So the slots that the parameters move least
+    speak first, and the others join as the error shrinks.
+    """
+    parameters = np.zeros(jacobian.shape[1], np.float32)
+    leverage = np.square(jacobian).sum(axis=1)
+    # An unknown symbol leaves a lattice twice as fine, and noise blurs that one far more.
+    frequency, depth = np.where(known == 0, 2 * TAU, TAU), np.where(known == 0, np.float32(0.25), np.float32(0.65))
+    sign = np.where(known == 0, 1, known)
+    for doubt in np.geomspace(1, 0.06, 12, dtype=np.float32):
+        weight = depth * np.exp(-0.5 * np.square(frequency * doubt) * leverage)
+        error = frequency * (phase + jacobian @ parameters)
+        gradient = jacobian.T @ (2 * weight * frequency * sign * np.sin(error)) + parameters
+        curvature = (jacobian.T * (2 * weight * depth * np.square(frequency))) @ jacobian + np.eye(len(parameters))
+        parameters -= np.linalg.solve(curvature, gradient)
+    return parameters
