@@ -11,7 +11,7 @@ import numpy as np
 
 HEIGHTS = range(5, 17)
 COLUMNS = 1 << 16  # random draws for each layer, repeated along the samples
-UPPER_SHARE = 65  # of 128 message bits: what an ideal coder puts in the upper layer, at any rate that we allow
+SPLITS = 256  # the upper layer's share of the message is counted in these parts
 ROWS, LOOKAHEAD = 1024, 64  # searched at a time, which bounds the memory; paths merge within a few heights
 SURVEYED = 1 << 16  # samples that stand for all of them when planning
 ENTROPY_KEPT = 0.995
@@ -74,9 +74,10 @@ class Ternary:
 
     draws: np.ndarray
     height: int
+    split: int
 
     def _layers(self, count: int, length: int) -> tuple[Binary, Binary, int]:
-        cut = length * UPPER_SHARE // 128
+        cut = length * self.split // SPLITS
         upper, lower = (
             Binary(row, self.height, count, n) for row, n in zip(self.draws, (cut, length - cut), strict=True)
         )
@@ -89,22 +90,14 @@ class Ternary:
         return np.concatenate([upper.read(low >> 1 & 1), lower.read(low & 1)])
 
     def changes(
-        self,
-        samples: np.ndarray,
-        costs: np.ndarray,
-        message: np.ndarray,
-        step: Callable[[float], None] = lambda done: None,
+        self, samples: np.ndarray, plan: "Plan", message: np.ndarray, step: Callable[[float], None] = lambda done: None
     ) -> np.ndarray | None:
-        """An int8 -1, 0 or +1 for each sample, after which `read` gives the bits of `message`. None if none do.
-
-        `costs` is positive, in random order, and infinite where a sample must stay. `step` hears how far it is.
-        """
+        """An int8 -1, 0 or +1 for each sample, after which `read` gives the bits of `message`. None if none do."""
         upper, lower, cut = self._layers(len(samples), len(message))
-        free, prices = _candidates(costs, len(message))
+        free, prices = plan.free, plan.prices
         low, changes = samples.astype(np.uint8), np.zeros(len(samples), np.int8)
         # Of a sample's two neighbours, one differs in both bits. The other is left to the lower layer.
-        odds = prices + np.log1p(np.exp(-prices))
-        both = upper.flips(low >> 1 & 1, free, odds, message[:cut], lambda done: step(done / 2))
+        both = upper.flips(low >> 1 & 1, free, _upper_prices(prices), message[:cut], lambda done: step(done / 2))
         if both is None:
             return None
         moved, rest = free[both], free[~both]
@@ -117,24 +110,36 @@ class Ternary:
         return changes
 
 
-def _candidates(costs: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
-    """The samples worth searching for `length` bits, and the log odds against changing each.
+class Plan:
+    """What an ideal coder would do with `length` bits, given float32 costs that are positive and in random order.
 
-    The search takes time only for these, so leaving out what an ideal coder would hardly ever change makes it quick.
+    `free` is the samples worth searching, and `prices` the log odds against changing each. The search takes time
+    only for these, so leaving out what an ideal coder would hardly ever change makes it quick. An infinite cost is
+    never among them. With the layers' shares at `split`, a sample is as likely to rise as to fall.
     """
-    usable = np.count_nonzero(np.isfinite(costs))
-    if not usable:
-        return np.empty(0, np.intp), np.empty(0)
-    survey = costs[: SURVEYED * len(costs) // usable]
-    survey = np.sort(survey[np.isfinite(survey)])
-    bits = length * len(survey) / usable
-    survey = survey[: int(MOST_CANDIDATES * bits) + 1]
-    scale = _steepness(survey, bits)
-    entropy = np.cumsum(_entropy(survey * scale))
-    last = max(int(np.searchsorted(entropy, ENTROPY_KEPT * entropy[-1])), int(FEWEST_CANDIDATES * bits))
-    free = np.flatnonzero(costs <= survey[min(last, len(survey) - 1)])
-    free = free[:: max(1, len(free) // (MOST_CANDIDATES * length))]  # many may tie at the last cost
-    return free, costs[free] * scale
+
+    def __init__(self, costs: np.ndarray, length: int) -> None:
+        self.free, self.prices, self.split = np.empty(0, np.intp), costs[:0], SPLITS // 2
+        usable = np.count_nonzero(np.isfinite(costs))
+        if not usable:
+            return
+        survey = costs[: SURVEYED * len(costs) // usable]
+        survey = np.sort(survey[np.isfinite(survey)])
+        bits = length * len(survey) / usable
+        survey = survey[: int(MOST_CANDIDATES * bits) + 1]
+        scale = _steepness(survey, bits)
+        prices = survey * scale
+        entropy = np.cumsum(_entropy(prices))
+        last = max(int(np.searchsorted(entropy, ENTROPY_KEPT * entropy[-1])), int(FEWEST_CANDIDATES * bits))
+        free = np.flatnonzero(costs <= survey[min(last, len(survey) - 1)])
+        self.free = free[:: max(1, len(free) // (MOST_CANDIDATES * length))]  # many may tie at the last cost
+        self.prices = costs[self.free] * scale
+        self.split = round(float(SPLITS * _entropy(_upper_prices(prices), ways=1).sum() / entropy[-1]))
+
+
+def _upper_prices(prices: np.ndarray) -> np.ndarray:
+    """The log odds against one given direction, when staying and the other direction both count as not taking it."""
+    return prices + np.log1p(np.exp(-prices))
 
 
 def _steepness(costs: np.ndarray, bits: float) -> float:
@@ -146,9 +151,9 @@ def _steepness(costs: np.ndarray, bits: float) -> float:
     return float(np.exp((low + high) / 2))
 
 
-def _entropy(prices: np.ndarray) -> np.ndarray:
-    """Bits in the choice between -1, 0 and +1, where each change has odds exp(-price)."""
-    odds = 2 * np.exp(-np.minimum(prices, 60))
+def _entropy(prices: np.ndarray, ways: int = 2) -> np.ndarray:
+    """Bits in the choice between staying and so many ways to change, each with odds exp(-price)."""
+    odds = ways * np.exp(-np.minimum(prices, 60))
     return (np.log1p(odds) + prices * odds / (1 + odds)) / np.log(2)
 
 

@@ -1,13 +1,11 @@
 """All of a JPEG's AC coefficients, and the same file with some of them changed. Importing this loads numba."""
 
-import io
 import re
 from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 from PIL import ExifTags, Image
-from PIL.JpegImagePlugin import JpegImageFile
 
 from undertint.imaging.coefficients import huffman, tables
 from undertint.imaging.coefficients.structure import (
@@ -59,8 +57,8 @@ class Coefficients:
                 stored[scan.band[0] : scan.band[1] + 1] = True
         return bool(stored[1:].all())
 
-    def write(self) -> bytes:
-        """The file with the present coefficients, and no metadata but what says how to show it."""
+    def write(self, orientation: int = 1) -> bytes:
+        """The file with these coefficients, this EXIF orientation, and no metadata but what says how to show it."""
         counts: dict[Table, np.ndarray] = defaultdict(lambda: np.zeros(256, np.int64))
         tokens = [self._tokenise(scan, counts) for scan in self._scans]
         renewed = {table: tables.renewed(table, used) for table, used in counts.items()}
@@ -71,7 +69,7 @@ class Coefficients:
         for scan, scan_tokens in zip(self._scans, tokens, strict=True):
             changed[scan.segment] = replace(scan.segment, coded=_pack(scan, scan_tokens, renewed))
         picture = [changed.get(segment, segment) for segment in self._jpeg.segments if not segment.is_metadata]
-        return join(_viewing_metadata(self._jpeg) + picture)
+        return join(_viewing_metadata(self._jpeg, orientation) + picture)
 
     def _layout(self, scan: Scan) -> tuple[np.ndarray, np.ndarray, tuple[int, int, int, int], int]:
         """The blocks of each MCU, their tables, the band and the restart interval, as `huffman` takes them."""
@@ -121,17 +119,14 @@ def _pack(scan: Scan, tokens: np.ndarray, renewed: dict[Table, Table]) -> bytes:
     return out[: huffman.pack(tokens, codes.reshape(-1), out)].tobytes()
 
 
-def _viewing_metadata(jpeg: Structure) -> list[Segment]:
+def _viewing_metadata(jpeg: Structure, orientation: int) -> list[Segment]:
     """The pixel density without its thumbnail, the orientation, the profile and the colour transform."""
 
     def named(marker: int, name: bytes) -> list[Segment]:
         return [segment for segment in jpeg.segments if segment.marker == marker and segment.body.startswith(name)]
 
     kept = [Segment(APP0, segment.body[:12] + bytes(2)) for segment in named(APP0, b"JFIF\0")[:1]]
-    headers = jpeg.segments[: jpeg.segments.index(jpeg.scans[0].segment)]
-    described = [*headers, replace(jpeg.scans[0].segment, coded=b"")]
-    orientation = JpegImageFile(io.BytesIO(join(described))).getexif().get(ExifTags.Base.Orientation)
-    if orientation in range(2, 9):
+    if orientation != 1:
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         kept.append(Segment(APP1, exif.tobytes()))

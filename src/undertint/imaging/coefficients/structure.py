@@ -104,6 +104,8 @@ class Structure:
         self.height, self.width = struct.unpack_from(">HH", segment.body, 1)
         fields = struct.iter_unpack("BBB", segment.body[6:])
         self.components = [Component(name, size >> 4, size & 15, quantiser) for name, size, quantiser in fields]
+        if not self.height * self.width:
+            raise Unsupported("its header gives no size")
         first = self.components[0]
         if not all(0 < c.across <= first.across <= 4 and 0 < c.down <= first.down <= 4 for c in self.components):
             raise Unsupported("its brightness is subsampled")
@@ -149,6 +151,8 @@ def _huffman_tables(body: bytes) -> list[Table]:
     while body:
         name, counts = struct.unpack_from("B16s", body)
         (symbols,) = struct.unpack_from(f"{sum(counts)}s", body, 17)
+        if name & ~0x13:
+            raise Unsupported("its headers are damaged")
         found.append(Table(name, counts, symbols))
         body = body[17 + len(symbols) :]
     return found

@@ -4,6 +4,8 @@ Nothing heavy is imported until it is needed, since every failed decode passes t
 """
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,45 +18,41 @@ from undertint.imaging.coefficients.structure import Unsupported
 from undertint.imaging.picture import Picture
 from undertint.methods import salt as salts
 from undertint.methods.adaptive import layout
+from undertint.methods.adaptive.limits import Room
 from undertint.methods.contract import Attempt, Options, Reading
 from undertint.progress import Progress, report
 
+if TYPE_CHECKING:
+    from undertint.methods.adaptive.embedding import Embedder
+
 SALTS_TRIED = 4
+
+# A refusal asks for the capacity at many rates, and the costs take a while.
+_rooms: WeakKeyDictionary[Picture, dict[str, Room]] = WeakKeyDictionary()
 
 
 def capacity(cover: Picture, options: Options) -> int:
-    from undertint.methods.adaptive.carriers import carrier_of
-    from undertint.methods.adaptive.embedding import Embedder
-
-    return Embedder(carrier_of(cover, options.format), options.max_rate).capacity
+    room = _rooms.get(cover, {}).get(options.format) or _embedder(cover, options.format).room
+    return room.capacity(options.max_rate)
 
 
 def attempts(
     cover: Picture, message: bytes, keys: Keyring, options: Options, progress: Progress | None
 ) -> Iterator[Attempt]:
     salt = salts.fresh(keys)
-    from undertint.methods.adaptive.carriers import carrier_of
-    from undertint.methods.adaptive.embedding import Embedder
-
     report(progress, "looking for texture", 0)
-    carrier = carrier_of(cover, options.format)
-    embedder = Embedder(carrier, options.max_rate)
-    if len(message) > embedder.capacity or not embedder.capacity:
-        needs = f"the message needs {len(message):,} bytes, but {cover.name}"
-        if not embedder.ceiling:
-            why = f"{cover.name} is too small, flat or saturated for adaptive. Use a photo with more texture"
-        elif len(message) > embedder.ceiling:
-            why = f"{needs} holds {embedder.ceiling:,} at any rate with adaptive. Use a larger cover"
-        else:
-            rate = 8 * (len(message) + sealing.TAG_BYTES) / carrier.rate_units
-            why = f"{needs} holds {embedder.capacity:,}. Use a larger cover, or accept more risk of detection with "
-            why += f"--max-rate {1.06 * rate:.2g}"  # two digits round by 5% at most
-        raise DoesNotFit(why, len(message), embedder.capacity)
+    embedder = _embedder(cover, options.format)
+    holds = embedder.room.capacity(options.max_rate)
+    if not embedder.room.usable:
+        why = f"{cover.name} is too small, flat or saturated for adaptive. Use a photo with more texture"
+        raise DoesNotFit(why, len(message), 0)
+    if len(message) > holds or not holds:
+        why = f"the message needs {len(message):,} bytes, but {cover.name} holds {holds:,} with adaptive at this rate"
+        raise DoesNotFit(f"{why}. Use a larger photo, or a higher --max-rate", len(message), holds)
     for turn in range(SALTS_TRIED):
         salt = salts.fresh(keys) if turn else salt
-        if (samples := embedder.embed(message, keys.master(salt), salt, progress)) is not None:
-            data, pixels = carrier.finish(samples)
-            yield Attempt(data, embedder.capacity, pixels=pixels)
+        if written := embedder.embed(message, keys.master(salt), salt, progress):
+            yield Attempt(written[0], holds, pixels=written[1])
 
 
 def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
@@ -70,10 +68,19 @@ def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
         samples = _coefficients(front) if isinstance(front, Glimpse) else front
     except Unsupported:
         return None
-    places, code = layout.body(master, found.salt, header, len(samples))
-    sealed = np.packbits(code.read(samples[places], 8 * header.length)).tobytes()
+    body = layout.Body(master, found.salt, header.length, header.spread, len(samples))
+    sealed = np.packbits(body.code(header).read(body.row(samples), 8 * header.length)).tobytes()
     message = sealing.unseal(master, layout.NAME, salts.nonce(found.salt), fields, sealed)
     return None if message is None else Reading(message, layout.NAME)
+
+
+def _embedder(cover: Picture, format: str) -> "Embedder":
+    from undertint.methods.adaptive.carriers import carrier_of
+    from undertint.methods.adaptive.embedding import Embedder
+
+    embedder = Embedder(carrier_of(cover, format))
+    _rooms.setdefault(cover, {})[format] = embedder.room
+    return embedder
 
 
 def _coefficients(front: Glimpse) -> np.ndarray:

@@ -8,7 +8,6 @@ import numpy as np
 from undertint.errors import InputError
 from undertint.imaging import writing
 from undertint.imaging.coefficients import glimpse
-from undertint.imaging.coefficients.codec import Coefficients
 from undertint.imaging.coefficients.structure import Structure, Unsupported
 from undertint.imaging.picture import Picture
 from undertint.methods import salt as salts
@@ -16,6 +15,8 @@ from undertint.methods.adaptive import costs, limits
 
 FLAT = 1000  # HILL passes this only within reach of a patch with no texture at all
 LARGEST_COEFFICIENT = 1023
+
+Written = tuple[bytes, np.ndarray | None]  # a file, and its pixels if they are known
 
 
 class Carrier(Protocol):
@@ -31,8 +32,8 @@ class Carrier(Protocol):
     def front(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where these places of the front are among the samples, and whether each is read at all."""
 
-    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
-        """The file with these samples, and its pixels if they are known."""
+    def finish(self, samples: np.ndarray) -> Written:
+        """The cover with these samples."""
 
 
 def carrier_of(cover: Picture, format: str) -> Carrier:
@@ -44,10 +45,12 @@ def carrier_of(cover: Picture, format: str) -> Carrier:
                 f"show. {way_out}, or take a cover that was never compressed"
             )
         return _Pixels(cover, format)
-    original = cover.data if cover.format == "jpeg" else None
     try:
-        return _Jpeg(original or writing.write(writing.storable(cover, format), cover, format))
+        if cover.format == "jpeg" and cover.data is not None:
+            return _Jpeg(cover.data, cover.orientation)
+        return _Jpeg(writing.write(writing.storable(cover, format), cover, format), 1)
     except Unsupported as error:
+        cover.luma()  # a file that nothing can read gets the reader's own error
         raise InputError(f"adaptive cannot rewrite {cover.name}: {error}. Use --method neural") from error
 
 
@@ -70,7 +73,7 @@ class _Pixels:
     def front(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return places, np.ones(len(places), bool)
 
-    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
+    def finish(self, samples: np.ndarray) -> Written:
         pixels = np.ascontiguousarray(np.broadcast_to(samples.reshape(*self._shape[:2], -1), self._shape))
         return writing.write(pixels, self._cover, self._format), pixels
 
@@ -78,18 +81,19 @@ class _Pixels:
 class _Jpeg:
     front_share = salts.JPEG_SHARE
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, orientation: int) -> None:
+        from undertint.imaging.coefficients.codec import Coefficients  # the capacity of pixels needs no numba
+
         jpeg = Structure(data)
-        self._file = Coefficients(jpeg)
+        self._file, self._orientation = Coefficients(jpeg), orientation
         if not self._file.complete:
             raise Unsupported("some of its scans are missing")
         blocks = self._file.first.copy().reshape(-1, 63)
         plane = glimpse.first_plane(jpeg)
         steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
-        natural = costs.juniward(plane, steps) if plane.size else np.empty(0, np.float32)
-        prices = natural.reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
+        prices = costs.juniward(plane, steps).reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
 
-        non_zero = np.count_nonzero(blocks, axis=1)
+        non_zero = (blocks != 0).sum(axis=1, dtype=np.uint8)
         rows, columns = self._file.first.shape[:2]
         saturated = glimpse.clipped(plane).reshape(rows, 8, 8 * columns).any(axis=1).reshape(-1, 8).any(axis=1)
         prices[saturated | (non_zero == 0)] = np.inf
@@ -108,6 +112,6 @@ class _Jpeg:
         blocks, modes = np.divmod(places, len(glimpse.MODES))
         return 63 * blocks + modes + glimpse.MODES.start - 1, self._tame[blocks]
 
-    def finish(self, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
+    def finish(self, samples: np.ndarray) -> Written:
         self._file.first[:] = samples.reshape(self._file.first.shape)
-        return self._file.write(), None
+        return self._file.write(self._orientation), None

@@ -1,5 +1,8 @@
 """How much a change of one step costs at each sample: little in texture and noise, much where it can be predicted."""
 
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
 import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,10 +17,10 @@ _HIGH_PASS = np.array([
     0.0173693010, -0.0440882539, -0.0139810279, 0.0087460940, 0.0048703530, -0.0003917404, -0.0006754494, -0.0001174768,
 ])  # fmt: skip
 _LOW_PASS = _HIGH_PASS[::-1] * np.resize([1, -1], len(_HIGH_PASS))
-_SUBBANDS = ((_LOW_PASS, _HIGH_PASS), (_HIGH_PASS, _LOW_PASS), (_HIGH_PASS, _HIGH_PASS))  # down, across
 _MARGIN = len(_HIGH_PASS) - 1
 _SIGMA = 2**-6
-_STRIP = 16  # rows of blocks at a time, which keeps the work in the cache
+_TILE = 64  # blocks a side, which keeps the work in the cache
+_WORKERS = 4
 
 
 def hill(pixels: np.ndarray) -> np.ndarray:
@@ -36,32 +39,50 @@ def juniward(plane: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """J-UNIWARD costs, float32 (height / 8, width / 8, 8, 8), for a JPEG's decoded plane and its (8, 8) quantiser.
 
     Holub, Fridrich and Denemark, "Universal distortion function for steganography in an arbitrary domain", 2014,
-    without the shift by one pixel in their code. A coefficient's mark on a subband is the product of a vertical
-    and a horizontal profile, so its sum over 23 x 23 wavelet coefficients takes two small matrix products.
+    without the shift by one pixel in their code.
     """
-    padded = np.pad(plane, _MARGIN, "symmetric")
-    costs = np.zeros((len(plane) // 8, plane.shape[1] // 8, 8, 8), np.float32)
-    subbands = [(down, across, _profiles(down), _profiles(across)) for down, across in _SUBBANDS]
-    for row in range(0, len(costs), _STRIP):
-        strip = padded[8 * row : 8 * (row + _STRIP) + 2 * _MARGIN] - np.float32(128)
-        total = np.float32(0)
-        for down, across, down_profiles, across_profiles in subbands:
-            wavelet = cv2.sepFilter2D(strip, cv2.CV_32F, across, down, anchor=(0, 0))[:-_MARGIN, :-_MARGIN]
-            weights = np.abs(wavelet)
-            weights += _SIGMA
-            np.reciprocal(weights, out=weights)
-            total += _block_sums(across_profiles, _block_sums(down_profiles, weights).T)
-        costs[row : row + _STRIP] = np.reshape(total, (costs.shape[1], 8, -1, 8)).transpose(2, 0, 3, 1)
-    costs *= steps.astype(np.float32)
+    padded = np.pad(plane, (_MARGIN, _MARGIN + 1), "symmetric") if plane.size else plane
+    costs = np.empty((len(plane) // 8, plane.shape[1] // 8, 8, 8), np.float32)
+
+    def fill(corner: tuple[int, int]) -> None:
+        tile = padded[tuple(slice(8 * at, 8 * (at + _TILE) + 2 * _MARGIN + 1) for at in corner)]
+        sums = _relative_changes(tile - np.float32(128))
+        blocks = sums.reshape(len(sums) // 8, 8, -1, 8).swapaxes(1, 2)
+        np.multiply(blocks, steps, out=costs[corner[0] :, corner[1] :][:_TILE, :_TILE], dtype=np.float32)
+
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        list(pool.map(fill, product(range(0, len(costs), _TILE), range(0, costs.shape[1], _TILE))))
     return costs
 
 
-def _profiles(taps: np.ndarray) -> np.ndarray:
-    """(8, 23): the magnitude of each cosine of a block, once filtered."""
-    return np.abs([np.correlate(cosine, taps, "full") for cosine in COSINES]).astype(np.float32)
+class _Filter:
+    """One wavelet filter along the first axis, as matrices that take 23 rows to 8."""
+
+    def __init__(self, taps: np.ndarray) -> None:
+        self.band = np.array([np.convolve(row, taps) for row in np.eye(8)], np.float32)
+        self.reach = np.abs([np.correlate(cosine, taps, "full") for cosine in COSINES]).astype(np.float32)
 
 
-def _block_sums(profiles: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From (8 n + 15, m) to (8 n, m): for each block and frequency, the rows that it reaches, weighted."""
-    windows = sliding_window_view(weights, profiles.shape[1], axis=0)[::8].swapaxes(1, 2)
-    return (profiles @ windows).reshape(-1, weights.shape[1])
+_LOW, _HIGH = _Filter(_LOW_PASS), _Filter(_HIGH_PASS)
+
+
+def _relative_changes(tile: np.ndarray) -> np.ndarray:
+    """For each coefficient, its change to the three subbands over their magnitudes. The tile has its margins.
+
+    The change is a vertical profile times a horizontal one, so its sum over 23 x 23 values takes two small products.
+    """
+
+    def across(half: np.ndarray, kind: _Filter) -> np.ndarray:
+        weights = np.abs(_blockwise(kind.band, half))
+        weights += _SIGMA
+        return _blockwise(kind.reach, np.reciprocal(weights, out=weights))
+
+    low, high = (cv2.transpose(_blockwise(kind.band, tile)) for kind in (_LOW, _HIGH))
+    halves = ((_LOW, across(low, _HIGH)), (_HIGH, across(high, _LOW) + across(high, _HIGH)))
+    return np.add(*(_blockwise(kind.reach, cv2.transpose(sums)) for kind, sums in halves))
+
+
+def _blockwise(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """From (8 n + 15, m) to (8 n, m): an (8, 23) matrix times each run of 23 rows, in steps of 8."""
+    windows = sliding_window_view(rows, matrix.shape[1], axis=0)[::8].swapaxes(1, 2)
+    return (matrix @ windows).reshape(-1, rows.shape[1])

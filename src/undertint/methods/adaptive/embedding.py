@@ -1,85 +1,81 @@
 """Writing the salt, the header and the body into a carrier, each where it costs least."""
 
 import os
+from functools import partial
 from math import ceil, inf, log2
 
 import numpy as np
 
-from undertint.coding import parities
+from undertint.coding import parities, trellis
 from undertint.envelope import sealing
 from undertint.envelope.keys import Key
-from undertint.errors import InputError
 from undertint.methods import salt as salts
 from undertint.methods.adaptive import layout, limits
-from undertint.methods.adaptive.carriers import Carrier
+from undertint.methods.adaptive.carriers import Carrier, Written
 from undertint.progress import Progress, report
 
 CHOICE = 512  # usable samples for each bit, at least; more would take longer and hardly find cheaper ones
-HEIGHTS = ((4096, 14), (16_384, 13), (32_768, 12), (65_536, 11), (inf, 10))  # by bytes: each step doubles the time
+HEIGHTS = ((512, 14), (16_384, 13), (32_768, 12), (65_536, 11), (inf, 10))  # by bytes: each step doubles the time
 
 
 class Embedder:
-    """`capacity` is in bytes of message; `ceiling` is the same with no limit on the rate."""
+    def __init__(self, carrier: Carrier) -> None:
+        self._carrier, usable = carrier, 0
+        if carrier.front_size >= salts.FEWEST_SAMPLES:
+            self._pool = salts.Pool(carrier.front_size, carrier.front_share)
+            if np.count_nonzero(np.isfinite(self._front(self._pool.places)[2])) >= limits.SURE_POOL:
+                usable = int(np.count_nonzero(np.isfinite(carrier.costs)))
+        self.room = limits.Room(usable, carrier.safe_bits, carrier.rate_units)
 
-    def __init__(self, carrier: Carrier, max_rate: float | None) -> None:
-        if max_rate is not None and not 0 < max_rate < inf:
-            raise InputError(f"the rate must be a positive number, such as 0.1, not {max_rate}")
-        self._carrier = carrier
-        self.capacity = self.ceiling = 0
-        if carrier.front_size < salts.FEWEST_SAMPLES:
-            return
-        self._pool = salts.Pool(carrier.front_size, carrier.front_share)
-        if np.count_nonzero(np.isfinite(self._front(self._pool.places)[2])) < limits.SURE_POOL:
-            return
-        self._usable = np.count_nonzero(np.isfinite(carrier.costs))
-        sure = limits.SURE_RATE * self._usable
-        allowed = carrier.safe_bits if max_rate is None else max_rate * carrier.rate_units
-        self.capacity, self.ceiling = (max(int(n) // 8 - sealing.TAG_BYTES, 0) for n in (min(allowed, sure), sure))
+    def embed(self, message: bytes, master: Key, salt: bytes, progress: Progress | None) -> Written | None:
+        """The finished file, or None in the rare case that this salt's code cannot reach the message."""
+        samples, length = self._carrier.samples.copy(), len(message) + sealing.TAG_BYTES
+        header_places, header_labels = layout.header_pool(master, self._pool)
+        taken, _ = self._carrier.front(np.concatenate([self._pool.places, header_places]))
+        spread = min(ceil(log2(CHOICE * len(samples) / self.room.usable)), layout.SPREADS[-1])
+        body = layout.Body(master, salt, length, spread, len(samples))
+        plan = trellis.Plan(_without(self._carrier.costs, taken, body), 8 * length)
+        header = layout.Header(sealing.FORMAT_VERSION, height_for(length), plan.split, spread, length)
 
-    def embed(self, message: bytes, master: Key, salt: bytes, progress: Progress | None) -> np.ndarray | None:
-        """The changed samples, or None in the rare case that this salt's code cannot reach the message."""
-        samples, costs = self._carrier.samples.copy(), self._carrier.costs
-        length = len(message) + sealing.TAG_BYTES
-        height = next(height for longest, height in HEIGHTS if length <= longest)
-        spread = min(ceil(log2(CHOICE * len(samples) / self._usable)), layout.SPREADS[-1])
-        header = layout.Header(sealing.FORMAT_VERSION, height, spread, length)
-
-        masked = salts.masked(master, layout.NAME, bytes(header))
-        pools = ((self._pool.places, self._pool.labels, salt), (*layout.header_pool(master, self._pool), masked))
-        taken = []
-        for pool, labels, wanted in pools:
-            places, visible, prices = self._front(pool)
-            flips = parities.flips(samples[places] * visible, labels, prices, wanted)
-            if flips is None:
-                return None
-            _add(samples, places[flips], np.where(np.frombuffer(os.urandom(len(flips)), np.uint8) & 1, 1, -1))
-            taken.append(places[visible])
-
-        places, code = layout.body(master, salt, header, len(samples))
-        bits = np.unpackbits(
-            np.frombuffer(sealing.seal(master, layout.NAME, salts.nonce(salt), bytes(header), message), np.uint8)
-        )
-        prices = _without(costs, np.concatenate(taken), places)
-        changes = code.changes(samples.take(places), prices, bits, lambda done: report(progress, "hiding", done))
+        if not (
+            self._spell(samples, self._pool.places, self._pool.labels, salt)
+            and self._spell(samples, header_places, header_labels, salts.masked(master, layout.NAME, bytes(header)))
+        ):
+            return None
+        sealed = sealing.seal(master, layout.NAME, salts.nonce(salt), bytes(header), message)
+        bits = np.unpackbits(np.frombuffer(sealed, np.uint8))
+        changes = body.code(header).changes(body.row(samples), plan, bits, partial(report, progress, "hiding"))
         if changes is None:
             return None
         changed = np.flatnonzero(changes)
-        _add(samples, places[changed], changes[changed])
-        return samples
+        _add(samples, body.places(changed), changes[changed])
+        return self._carrier.finish(samples)
+
+    def _spell(self, samples: np.ndarray, pool: np.ndarray, labels: np.ndarray, wanted: bytes) -> bool:
+        """Change samples, each in a random direction, until this pool of the front spells `wanted`."""
+        places, visible, costs = self._front(pool)
+        flips = parities.flips(samples[places] * visible, labels, costs, wanted)
+        if flips is not None:
+            _add(samples, places[flips], np.where(np.frombuffer(os.urandom(len(flips)), np.uint8) & 1, 1, -1))
+        return flips is not None
 
     def _front(self, pool: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         places, visible = self._carrier.front(pool)
         return places, visible, np.where(visible, self._carrier.costs[places], np.inf)
 
 
+def height_for(length: int) -> int:
+    return next(height for longest, height in HEIGHTS if length <= longest)
+
+
 def _add(samples: np.ndarray, places: np.ndarray, changes: np.ndarray) -> None:
     samples[places] = samples[places].astype(np.int32) + changes
 
 
-def _without(costs: np.ndarray, taken: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The costs at `places`, infinite at those that are taken, without a copy of them all."""
+def _without(costs: np.ndarray, taken: np.ndarray, body: layout.Body) -> np.ndarray:
+    """The body's costs, infinite at the places that are taken, without a copy of them all."""
     saved = costs[taken]
     costs[taken] = np.inf
-    chosen = costs.take(places)
+    chosen = body.row(costs)
     costs[taken] = saved
     return chosen
