@@ -2,7 +2,7 @@ import csv
 import json
 import os
 import signal
-import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
@@ -176,30 +176,31 @@ def test_a_dask_worker_killed_midway_loses_and_repeats_nothing(album):
 
     names = [f"{number}.png" for number in range(12)]
     album(*names)
-    seen, finished = [], {}
+    rows = [f"album/{name},{name},{'slow' * (name == '8.png')}" for name in names]
+    Path("list.csv").write_text("\n".join(["picture,text,secret", *rows]))
+    os.mkfifo("slow")  # the worker that reads this secret stays in the middle of its job
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with (
+        ThreadPoolExecutor(1) as background,
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **loopback) as cluster,
         Client(cluster) as client,
     ):
         processes = client.run(os.getpid)
-
-        def kill_a_busy_worker(line):
-            seen.append(line)
-            if len(seen) == 2:
-                while not (busy := [address for address, tasks in client.processing().items() if tasks]):
-                    time.sleep(0.01)
-                finished.update(stamps("out"))
-                os.kill(processes[busy[0]], signal.SIGKILL)
-
-        setting = {"output": "out", "passphrase": "key 1", "method": "lsb", "report": "report.jsonl"}
-        tally = batch.encode(
-            "album", "mine", scheduler=cluster.scheduler_address, on_line=kill_a_busy_worker, **setting
-        )
+        setting = {"output": "out", "encryption": False, "method": "lsb", "report": "report.jsonl"}
+        run = background.submit(batch.encode, "list.csv", scheduler=cluster.scheduler_address, **setting)
+        while not (stuck := [worker for worker, tasks in client.call_stack().items() if "in _file" in str(tasks)]):
+            assert not wait([run], timeout=0.2).done, run.result()
+        finished = stamps("out")
+        Path("ready").write_text("at last")
+        Path("ready").replace("slow")
+        os.kill(processes[stuck[0]], signal.SIGKILL)
+        tally = run.result(timeout=300)
 
     assert (tally.done + tally.skipped, tally.failed) == (len(names), [])
-    assert sorted(Path(line["output"]).name for line in seen) == sorted(names)
-    assert len(Path("report.jsonl").read_text().splitlines()) == len(names)
-    assert 2 <= len(finished) < len(names)
+    assert sorted(json.loads(line)["picture"] for line in Path("report.jsonl").read_text().splitlines()) == sorted(
+        str(Path("album", name).absolute()) for name in names
+    )
+    assert 0 < len(finished) < len(names)
     assert finished.items() < stamps("out").items()
-    assert all(undertint.decode(Path("out", name), "key 1").text == "mine" for name in names)
+    assert [undertint.decode(Path("out", name)).text for name in names] == names
+    assert undertint.decode("out/8.png").value[1] == b"at last"

@@ -45,7 +45,7 @@ def test_encode_asks_twice_and_decode_once_and_neither_echoes(terminal):
 def test_an_empty_answer_generates_and_shows_a_passphrase_even_with_a_secret_on_standard_input(terminal):
     status, screen = terminal("encode small.png - --method lsb -o out.png", "\n", before="printf piped |")
     assert status == 0
-    assert undertint.decode("out.png", re.search(r"passphrase: (\S+)", screen)[1]).data == b"piped"
+    assert undertint.decode("out.png", re.search(r"passphrase: (\S+)", screen)[1]).text == "piped"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_the_published_key_is_tried_before_the_prompt_and_raw_bytes_stay_off_the
 def test_slow_work_shows_its_progress(terminal):
     status, screen = terminal(f"{ENCODE} --no-encryption", patience=0)
     assert status == 0
-    assert re.search(r"verifying +\d+%", screen)
+    assert re.search(r"(preparing|hiding|verifying|done) +\d+%", screen)
 
 
 def test_ctrl_c_during_the_work_changes_no_file(workspace, files):
@@ -85,7 +85,7 @@ def test_ctrl_c_during_the_work_changes_no_file(workspace, files):
         sys.executable, ["-c", script, "encode", "photo.png", "-t", "hi", "-o", "out.png"], timeout=120
     )
     shell.delaybeforesend = None
-    shell.expect("preparing")
+    shell.expect(r"\d%")
     shell.sendintr()
     screen = shell.read().decode()
     shell.close()

@@ -86,8 +86,7 @@ def hide(
             holds = load_method(choices.method).capacity(cover, options)
             if len(message) <= holds:
                 raise error
-            can_shrink = not fit and fitting.can_fit(secrets, holds, checksum=keys.published)
-            raise room.too_large(cover, secrets, message, choices, holds, can_shrink) from None
+            raise room.too_large(cover, secrets, message, choices, holds, keys.published, tried_fit=fit) from None
         _refuse_used_cover(cover, older, keys)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

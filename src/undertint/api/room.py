@@ -56,7 +56,7 @@ def capacities(cover: Picture, asked: Choices, others: bool, progress: Progress 
     if others:
         makers += [partial(replace, asked, survive=level) for level in asked.levels()[1:]]
         makers += [partial(Choices, method, format=asked.format) for method in METHODS if method != asked.method]
-    rows = []
+    rows: list[dict[str, Any]] = []
     for done, make in enumerate(makers):
         report(progress, "measuring", done / len(makers))
         try:
@@ -83,7 +83,13 @@ def counted_size(secrets: Sequence[Secret], message: bytes) -> int:
 
 
 def too_large(
-    cover: Picture, secrets: Sequence[Secret], message: bytes, choices: Choices, holds: int, can_shrink: bool
+    cover: Picture,
+    secrets: Sequence[Secret],
+    message: bytes,
+    choices: Choices,
+    holds: int,
+    checksum: bool,
+    tried_fit: bool,
 ) -> DoesNotFit:
     """The refusal: both sizes, and only those ways out that hold the message. `holds` is the longest message."""
     options = choices.options(cover)
@@ -99,9 +105,10 @@ def too_large(
     else:
         held = "({} x {}) is too small or too plain to hold any secret this way".format(*cover.size)
     ways = list(_roomier_settings(cover, len(message), choices, options))
-    if can_shrink:
+    if not tried_fit and fitting.can_fit(secrets, holds, checksum):
         ways.append("A reduced copy fits: add --fit")
-    lines = [f"{subject} {sizes[0]}, but {cover.name} {held}.", *(ways or ["Use a larger photo or a smaller secret."])]
+    cause = f"{subject} {sizes[0]}, but {cover.name} {held}." + " No reduced copy is small enough." * tried_fit
+    lines = [cause, *(ways or ["Use a larger photo or a smaller secret."])]
     return DoesNotFit("\n".join(lines), needed, available)
 
 

@@ -57,5 +57,6 @@ def verify(
         return Verdict(attempt, quality.result())
     finally:
         settled.set()  # stops a search that is still running
-        for job in (*checks, quality):
-            job.cancel()
+        quality.cancel()
+        for check in checks:
+            check.cancel()

@@ -7,6 +7,7 @@ is its help and the rest its examples. It imports nothing heavy until it runs.
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -23,6 +24,7 @@ COMMANDS = [
     "analyze",
     "serve",
     "batch",
+    "study",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE
 
@@ -42,7 +44,8 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **settings: Any) -> None:
         # With abbreviations, `--passphrase WORDS` would be read as `--passphrase-file WORDS`.
-        super().__init__(**{"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter} | settings)
+        settings |= {"allow_abbrev": False, "formatter_class": argparse.RawDescriptionHelpFormatter}
+        super().__init__(**settings)
         self.parse = self.parse_intermixed_args
 
     def add_subparsers(self, **settings: Any) -> Any:
@@ -65,8 +68,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         console.discard_output()
         status = BROKEN_PIPE
-    if argv is None:
-        gc.freeze()  # the process is about to end: spare it a last sweep over every loaded library
+    except OSError as error:  # above all, a full disk behind standard output
+        console.discard_output()
+        console.note(f"error: {error}")
+        status = InputError.status
+    if argv is None:  # the process is about to end
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a Ctrl-C while the last threads finish prints no traceback
+        gc.freeze()  # spares a last sweep over every loaded library
     return status
 
 
@@ -81,12 +89,19 @@ def _run(words: list[str]) -> int:
         failure = Cancelled("interrupted")
     except MemoryError:
         failure = InputError("out of memory: close other programs or use a smaller picture")
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        failure = InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if not _interrupted(error):
+            raise
+        failure = Cancelled("interrupted")
     console.print_error(failure, as_json="--json" in words)
     return failure.status
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """A compiled library that is interrupted while it loads raises an error of its own."""
+    return error is not None and (
+        isinstance(error, KeyboardInterrupt) or _interrupted(error.__cause__ or error.__context__)
+    )
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

@@ -7,7 +7,7 @@ import math
 import os
 import re
 import sys
-import time
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
@@ -29,6 +29,14 @@ def safe(text: object) -> str:
 def safe_line(text: object) -> str:
     """Like `safe`, for a name that must stay on its line."""
     return safe(text).replace("\r", "\\r").replace("\n", "\\n").replace("\t", "\\t")
+
+
+def is_plain_text(data: bytes) -> bool:
+    """Whether these bytes are UTF-8 that `safe` would leave as it is."""
+    try:
+        return not _UNSAFE.search(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def say(text: object = "") -> None:
@@ -78,23 +86,36 @@ def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    started = time.monotonic()
+    lock = threading.Lock()
+    latest = ("working", 0.0)
     bar: Any = None
 
     def show(stage: str, done: float) -> None:
+        nonlocal latest
+        with lock:
+            latest = (stage, done)
+            if bar is not None:
+                draw()
+
+    def draw() -> None:
+        bar.n = min(max(latest[1], 0), 1)
+        bar.set_description_str(safe_line(latest[0]))
+
+    def appear() -> None:
+        from tqdm import tqdm
+
         nonlocal bar
-        if bar is None:
-            if time.monotonic() - started < PATIENCE:
-                return
-            from tqdm import tqdm
-
+        with lock:
             bar = tqdm(total=1, leave=False, dynamic_ncols=True, bar_format="{desc} {percentage:3.0f}% {bar}")
-        bar.n = min(max(done, 0), 1)
-        bar.set_description_str(safe_line(stage))
+            draw()
 
+    timer = threading.Timer(PATIENCE, appear)  # the first step alone may be the slow one
+    timer.start()
     try:
         yield show
     finally:
+        timer.cancel()
+        timer.join()
         if bar is not None:
             bar.close()
 

@@ -88,8 +88,7 @@ def _open_without_passphrase(args: argparse.Namespace) -> "Revealed":
 def _write_out(revealed: "Revealed") -> None:
     if len(revealed.secrets) > 1:
         raise InputError(f"the picture holds {len(revealed.secrets)} secrets, and -o - writes one.\nUse -o FOLDER")
-    text = revealed.data.decode(errors="surrogateescape") if sys.stdout.isatty() else ""
-    if console.safe(text) != text:
+    if sys.stdout.isatty() and not console.is_plain_text(revealed.data):
         raise InputError("the secret holds bytes that could drive this terminal.\nRedirect it, or use -o FILE")
     console.write_bytes(revealed.data)
 

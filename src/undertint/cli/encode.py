@@ -47,7 +47,8 @@ def run(args: argparse.Namespace) -> int:
     # Everything that can be refused is refused before anybody types a passphrase.
     if not args.text and not args.secrets:
         raise InputError('there is nothing to hide.\nName a file after the cover, or add -t "some text"')
-    setting = arguments.setting(args) | {"format": writing.format_of(args.output), "device": args.device}
+    setting = arguments.setting(args)
+    setting.update(format=writing.format_of(args.output), device=args.device)
     choices = Choices(**setting)
     inputs = [args.cover, *map(Path, args.secrets), *filter(None, [args.passphrase_file])]
     check_output(args.output, args.force, inputs)
@@ -74,12 +75,18 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _files(names: list[str]) -> list[Path | bytes]:
-    from undertint.payload.limits import MAX_BYTES
-
+def _files(names: list[str]) -> list[Path | str | bytes]:
     if names.count("-") > 1:
         raise InputError("standard input (-) can be read only once")
-    return [sys.stdin.buffer.read(MAX_BYTES + 1) if name == "-" else Path(name) for name in names]
+    return [_standard_input() if name == "-" else Path(name) for name in names]
+
+
+def _standard_input() -> str | bytes:
+    """Plain text stays a text, so that the receiver's terminal shows it. The bytes are the same either way."""
+    from undertint.payload.limits import MAX_BYTES
+
+    data = sys.stdin.buffer.read(MAX_BYTES + 1)
+    return data.decode() if console.is_plain_text(data) else data
 
 
 def _show(stego: "Stego", output: Path) -> None:

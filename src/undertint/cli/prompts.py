@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import sys
 import warnings
 from pathlib import Path
 
@@ -40,7 +39,7 @@ def for_revealing(way_out: str = SOURCES) -> str | None:
 
 def at_terminal() -> bool:
     # Standard input may be busy with a secret while somebody sits at the terminal.
-    return sys.stdin.isatty() or sys.stderr.isatty()
+    return os.isatty(0) or os.isatty(2)
 
 
 def ask(prompt: str, way_out: str = SOURCES) -> str:
