@@ -21,6 +21,6 @@ class Config:
     lattice: bool = True
     lapped: bool = True  # start from the lapped transform, not the block DCT
 
-    price: float = 1.7  # nats that a unit of energy must buy, a slot, in squared lattice steps
-    smooth_price: float = 9.0  # how many times more it costs on top of that in a smooth region
+    price: float = 1.6  # nats that a unit of energy must buy, a slot, in squared lattice steps
+    smooth_price: float = 13.0  # how many times more it costs on top of that, at most, in a smooth region
     adversarial: float = 0.003

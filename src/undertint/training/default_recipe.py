@@ -14,6 +14,7 @@ from undertint.training.networks.autoencoder import LatticeAutoencoder
 from undertint.training.recipe import Recipe
 from undertint.training.samples import RIM, Batch, Batches
 
+LOUD = 3500  # slots a cell times the squared step: about 46 dB
 GRID = 768  # three quarters of the smallest size to which a messenger shrinks
 
 
@@ -49,7 +50,10 @@ class DefaultRecipe(Recipe):
         # What clipping cuts off is charged in part, or a push into pure white would cost nothing.
         change = 0.8 * (stegos - covers).square() + 0.2 * residual.square()
         if second_phase and self.config.mask:
-            change = change * (1 + self.config.smooth_price * smoothness(covers))
+            # The eye has a threshold: the louder the whole mark, the more it matters to keep it out of the sky.
+            loudness = used.sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True) * step.square()
+            care = (loudness / (loudness + LOUD)).clamp(min=0.25)
+            change = change * (1 + self.config.smooth_price * care * smoothness(covers))
         energy = (change / step.square()).sum(dim=(1, 2, 3)) / slots
         return stegos, {"bce": bce.mean(), "energy": self.config.price * energy.mean()}
 

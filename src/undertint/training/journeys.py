@@ -21,7 +21,7 @@ KINDS = {
     "file": Kind(0.1, zoom=(1, 1), step=(2, 8), fill=(6, 60)),
     "small": Kind(0.1, zoom=(1, 1), step=(14, 40), fill=(2, 24)),
     "sent": Kind(0.12, zoom=(1.33, 2.1), step=(10, 30), fill=(1, 24)),
-    "forwarded": Kind(0.5, zoom=(1.37, 1.67), step=(14, 31), fill=(1, 28)),
+    "forwarded": Kind(0.5, zoom=(1.37, 1.67), step=(13, 30), fill=(1, 28)),
     "edited": Kind(0.18, zoom=(1.33, 1.7), step=(16, 42), fill=(1.5, 16)),
 }
 
