@@ -43,7 +43,7 @@ def table(
     photos: Sequence[PictureSource],
     *,
     only: Sequence[str] = (),
-    payload: int = 64,
+    payload: int = 128,
     side: int = 192,
     covers: int = 1300,
     cnn_steps: int = 500,
