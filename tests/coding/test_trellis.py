@@ -7,8 +7,10 @@ from scipy.special import entr
 from skimage import data
 
 from undertint.coding import parities, trellis
-from undertint.methods.adaptive.costs import hill
+from undertint.methods.adaptive.costs import hill, juniward
 from undertint.methods.adaptive.embedding import height_for
+
+STEPS = 6 + 4 * np.add.outer(np.arange(8), np.arange(8))  # a quantiser near quality 75
 
 
 def embedded(rng, height, samples, costs, message):
@@ -33,19 +35,27 @@ def least_distortion(costs, bits):
     return 2 * (moves(brentq(surplus, -10, 10, xtol=1e-4)) * costs).sum()
 
 
-@pytest.mark.parametrize("rate", [0.01, 0.1, 0.4])
-def test_distortion_is_within_12_percent_of_the_bound(rate):
+def waste(costs, bits, height):
+    """Distortion over the bound, less 1. Run with -s to see it."""
     rng = np.random.default_rng(1)
-    pixels = data.camera()
-    order = rng.permutation(pixels.size)
-    samples, costs = pixels.ravel()[order].astype(np.int16), hill(pixels).ravel()[order]
-    message = rng.integers(0, 2, int(rate * pixels.size), np.uint8)
-
-    changes = embedded(rng, height_for(len(message) // 8), samples, costs, message)
-
-    assert 1 < costs[changes != 0].sum() / least_distortion(costs.astype(float), len(message)) < 1.12
+    costs, samples = rng.permutation(costs.ravel()), rng.integers(-99, 99, costs.size, np.int16)
+    changes = embedded(rng, height, samples, costs, rng.integers(0, 2, bits, np.uint8))
     # Changes that depended on parity would show as LSB replacement does.
     assert abs((changes * (1 - 2 * (samples & 1))).sum()) < 5 * np.sqrt(np.count_nonzero(changes))
+    share = costs[changes != 0].sum() / least_distortion(costs.astype(float), bits) - 1
+    print(f" {bits // 8} bytes, height {height}: {share:.1%} over the bound")
+    return share
+
+
+@pytest.mark.parametrize("length", [512, 3000, 13_000])  # up to 0.4 bits a pixel
+@pytest.mark.parametrize("costs", [hill, lambda plane: juniward(plane, STEPS)], ids=["HILL", "J-UNIWARD"])
+def test_distortion_is_within_12_percent_of_the_bound(costs, length):
+    assert 0 < waste(costs(data.camera()), 8 * length, height_for(length)) < 0.12
+
+
+@pytest.mark.parametrize(("height", "most"), [(12, 0.13), (11, 0.15), (10, 0.17)])
+def test_the_lower_trellises_of_long_messages_stay_near_the_bound(height, most):
+    assert 0 < waste(hill(data.camera()), 8 * 3000, height) < most
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)

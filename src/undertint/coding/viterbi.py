@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from undertint.compiled import compiled
 
 LANES = 32  # states in one vector, whose choices make one uint32
 DEAD = 255  # the cost of a path that is impossible, or too dear to follow
@@ -60,7 +62,7 @@ def _relax(typing_context: Any, old: Any, new: Any, choices: Any, column: Any, c
     return types.void(old, new, choices, types.intp, types.uint8), generate
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def search(
     columns: np.ndarray,
     costs: np.ndarray,

@@ -8,21 +8,22 @@ bits for its table, eight for its symbol, four for how many plain bits follow th
 import numpy as np
 from numba import njit
 
+from undertint.compiled import compiled
+
 PLAIN, RESTART = 8, 9  # in place of a table's number
 TABLES = 10
 SLACK = 512  # bytes past the data's end that one damaged block can read
 LONGEST_RUN, MOST_CORRECTIONS = 0x7FFF, 937  # where libjpeg ends a run of empty blocks
-_compiled = njit(cache=True, nogil=True)
 
 
-@_compiled
+@njit
 def _window(words: np.ndarray, at: int) -> int:
     """The 32 bits from bit `at`."""
     index = np.uint64(at >> 5)
     return (np.int64(words[index]) << 32 | np.int64(words[index + np.uint64(1)])) >> (32 - (at & 31)) & 0xFFFFFFFF
 
 
-@_compiled
+@njit
 def _signed(window: int, length: int, size: int) -> int:
     """The number in the `size` bits that follow a code of this length."""
     ones = (1 << size) - 1
@@ -30,7 +31,7 @@ def _signed(window: int, length: int, size: int) -> int:
     return bits if 2 * bits > ones else bits - ones
 
 
-@_compiled
+@compiled
 def decode(
     words: np.ndarray,
     starts: np.ndarray,
@@ -96,13 +97,13 @@ def decode(
     return True
 
 
-@_compiled
+@njit
 def _token(table: int, zeros: int, value: int, sizes: np.ndarray) -> int:
     size = np.int64(sizes[np.uint64(abs(value))])
     return table << 28 | zeros << 24 | size << 20 | size << 16 | (value - (value < 0)) & (1 << size) - 1
 
 
-@_compiled
+@compiled
 def tokenise(
     coefficients: np.ndarray,
     blocks: np.ndarray,
@@ -165,7 +166,7 @@ def tokenise(
     return count
 
 
-@_compiled
+@compiled
 def pack(tokens: np.ndarray, codes: np.ndarray, out: np.ndarray) -> int:
     """Write a scan's bytes, eight a token at most, and count them. `codes` holds length << 16 | code."""
     size = held = bits = restarts = 0
