@@ -22,13 +22,13 @@ SCREEN = (1179, 2556)
 
 def crop(pixels: np.ndarray, area: float, x: float = 0.5, y: float = 0.5) -> np.ndarray:
     """Keep this share of the area, in the same proportions. `x` and `y` slide it from 0 (left, top) to 1."""
-    return _window(pixels, math.sqrt(area), math.sqrt(area), x, y)
+    return window(pixels, math.sqrt(area), math.sqrt(area), x, y)
 
 
 def trim(pixels: np.ndarray, share: float) -> np.ndarray:
     """Take this share off the long side, evenly at both ends, as a photo feed does."""
     wide = pixels.shape[1] > pixels.shape[0]
-    return _window(pixels, 1 - share if wide else 1, 1 if wide else 1 - share)
+    return window(pixels, 1 - share if wide else 1, 1 if wide else 1 - share)
 
 
 def straighten(pixels: np.ndarray, degrees: float) -> np.ndarray:
@@ -37,7 +37,7 @@ def straighten(pixels: np.ndarray, degrees: float) -> np.ndarray:
     angle = math.radians(degrees)
     share = 1 / (abs(math.cos(angle)) + abs(math.sin(angle)) * max(width / height, height / width))
     turned = like(pixels, as_image(pixels).rotate(degrees, Image.Resampling.BICUBIC))
-    return _window(turned, share - 2 / width, share - 2 / height) if degrees else turned
+    return window(turned, share - 2 / width, share - 2 / height) if degrees else turned
 
 
 def quarter_turn(pixels: np.ndarray, turns: int = 1) -> np.ndarray:
@@ -84,7 +84,7 @@ def letterbox(pixels: np.ndarray, level: int = 0) -> np.ndarray:
 def caption(pixels: np.ndarray, share: float = 0.15, y: float = 0.9) -> np.ndarray:
     """Cover this share of the picture with a bar of text. `y` slides it from 0 (top) to 1."""
     captioned = pixels.copy()
-    bar = _window(captioned, 1, share, y=y)
+    bar = window(captioned, 1, share, y=y)
     height, width = bar.shape[:2]
     image = Image.new(as_image(bar).mode, (width, height), "black")
     size = max(4, min(height / 2, width / 12))
@@ -97,7 +97,7 @@ def sticker(pixels: np.ndarray, share: float = 0.15, x: float = 0.7, y: float = 
     """Cover this share of the picture with an oval. `x` and `y` slide it from 0 (left, top) to 1."""
     stuck = pixels.copy()
     side = min(1, math.sqrt(share * 4 / math.pi))
-    place = _window(stuck, side, side, x, y)
+    place = window(stuck, side, side, x, y)
     image = as_image(place).copy()
     ImageDraw.Draw(image).ellipse((0, 0, *image.size), "gold", "white", width=min(image.size) // 20)
     place[:] = like(pixels, image)
@@ -205,7 +205,7 @@ def _parse(text: str) -> tuple[Callable[..., np.ndarray], tuple[float, ...]]:
     return step.run, (amount,)
 
 
-def _window(pixels: np.ndarray, across: float, down: float, x: float = 0.5, y: float = 0.5) -> np.ndarray:
+def window(pixels: np.ndarray, across: float, down: float, x: float = 0.5, y: float = 0.5) -> np.ndarray:
     """A view of these shares of the width and the height."""
     width, height = max(1, round(pixels.shape[1] * across)), max(1, round(pixels.shape[0] * down))
     left, top = round(x * (pixels.shape[1] - width)), round(y * (pixels.shape[0] - height))

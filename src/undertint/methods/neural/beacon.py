@@ -5,7 +5,7 @@ tests every scale and angle; the waves' phases then give the centre. Each wave i
 at that frequency, so only the key tells where to add them up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,7 @@ SPACINGS = (0.7, 1.62)  # pixels of the searched picture for each pixel of the g
 _BIN = np.pi / 1200  # of the log-polar spectrum, in radians and in log frequency
 _CANDIDATES = 3
 _FOUND = 7  # standard deviations; chance reaches about 5
+_FOUND_IN_THE_MIDDLE = 4  # among far fewer places; the pilots turn down the odd false one
 
 
 class Beacon:
@@ -34,7 +35,7 @@ class Beacon:
         y, x = (np.arange(length) + (1 - length) / 2 for length in shape)
         return _synthesise(self.phases * (2 / WAVES) ** 0.5, self.frequencies, y, x)
 
-    def clarity(self, plane: np.ndarray, windows: list[tuple[slice, slice]]) -> float:
+    def clarity(self, plane: np.ndarray, parts: Callable[[np.ndarray], list[np.ndarray]]) -> float:
         """By how many standard deviations the waves stand out, in the worst of these parts of a grid."""
         evidence = _evidence(plane)
         match, power = evidence * self.pattern(plane.shape), np.square(evidence)
@@ -42,12 +43,33 @@ class Beacon:
         colour = (
             np.median(np.abs(_transform(evidence, self.frequencies * 1.02)) ** 2) / np.log(2) / (power.sum() + 1e-9)
         )
-        return min(float(match[part].sum() / np.sqrt(colour * power[part].sum() + 1e-9)) for part in windows)
+        pairs = zip(parts(match), parts(power), strict=True)
+        return min(float(signal.sum() / np.sqrt(colour * noise.sum() + 1e-9)) for signal, noise in pairs)
 
     def locate(self, plane: np.ndarray) -> Iterator[Placement]:
         """Where the grid may lie in this luma, the likeliest first."""
         evidence = _evidence(plane)
-        spectrum = _log_polar_power(evidence)
+        spectrum = _spectrum(evidence)
+        yield from self._about_the_middle(spectrum, plane.shape)
+        yield from self._anywhere(evidence, _log_polar_power(spectrum))
+
+    def _about_the_middle(self, spectrum: np.ndarray, shape: tuple[int, ...]) -> Iterator[Placement]:
+        """Trims, even borders, quarter turns and mirrors. Knowing the centre, a beacon half as strong is enough."""
+        spacings = np.exp(np.arange(*np.log(SPACINGS), _BIN / 2))
+        poses = [(quarter * np.pi / 2, mirrored) for quarter in range(4) for mirrored in (False, True)]
+        frequencies = np.concatenate([np.outer(1 / spacings, self._turned(*pose)) for pose in poses])
+        heard = _interpolate(spectrum, frequencies, shape)
+        scores = (heard * self.phases.conj()).real.sum(axis=1) / _noise(heard)
+        best = int(scores[1:-1].argmax()) + 1
+        if scores[best] > _FOUND_IN_THE_MIDDLE:
+            pose, row = divmod(best, len(spacings))
+            spacing = spacings[row] * np.exp(_BIN / 2 * _vertex(scores[best - 1 : best + 2]))
+            yield _placement(np.array(shape) / 2, spacing, *poses[pose])
+
+    def _turned(self, angle: float, mirrored: bool) -> np.ndarray:
+        return (self.frequencies.conj() if mirrored else self.frequencies) * np.exp(1j * angle)
+
+    def _anywhere(self, evidence: np.ndarray, spectrum: np.ndarray) -> Iterator[Placement]:
         scores = np.stack([_slide(spectrum, waves) for waves in (self.frequencies, self.frequencies.conj())])
         for _ in range(_CANDIDATES):
             mirrored, row, column = (int(index) for index in np.unravel_index(scores.argmax(), scores.shape))
@@ -61,9 +83,9 @@ class Beacon:
 
     def _centre(self, evidence: np.ndarray, spacing: float, angle: float, mirrored: bool) -> Placement | None:
         """The spectrum's power cannot tell a half turn, so both are tried."""
-        frequencies = (self.frequencies.conj() if mirrored else self.frequencies) * np.exp(1j * angle) / spacing
+        frequencies = self._turned(angle, mirrored) / spacing
         heard = _transform(evidence, frequencies)
-        heard /= np.sqrt(np.square(np.abs(heard)).sum() / 2) + 1e-9
+        heard /= _noise(heard)
         y, x = (np.arange(length) + 0.5 for length in evidence.shape)
         for sign, values in ((1, heard), (-1, heard.conj())):
             match = _synthesise(values * self.phases.conj(), sign * frequencies, y, x)
@@ -71,8 +93,7 @@ class Beacon:
             near = match[row : row + 3, column : column + 3]
             if near[1, 1] > _FOUND:
                 centre = np.array([row + _vertex(near[:, 1]), column + _vertex(near[1])]) + 1.5
-                cos, sin = sign * spacing * np.cos(angle), sign * spacing * np.sin(angle)
-                return Placement(centre, np.array([[cos, sin], [-sin, cos]]) * [-1 if mirrored else 1, 1])
+                return _placement(centre, sign * spacing, angle, mirrored)
         return None
 
 
@@ -116,14 +137,41 @@ def _transform(plane: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     return ((real + 1j * imaginary) * _waves(-frequencies.real, x)).sum(axis=1)
 
 
-def _log_polar_power(plane: np.ndarray) -> np.ndarray:
+def _noise(heard: np.ndarray) -> np.ndarray:
+    """The standard deviation of a sum over the waves, were their phases random."""
+    return np.sqrt(np.square(np.abs(heard)).sum(axis=-1) / 2) + 1e-9
+
+
+def _placement(centre: np.ndarray, spacing: float, angle: float, mirrored: bool) -> Placement:
+    cos, sin = spacing * np.cos(angle), spacing * np.sin(angle)
+    return Placement(centre, np.array([[cos, sin], [-sin, cos]]) * [-1 if mirrored else 1, 1])
+
+
+def _spectrum(plane: np.ndarray) -> np.ndarray:
+    """(height, width, 2): the transform about the middle pixel, sampled finely enough to interpolate."""
+    import cv2
+
+    padding = [(0, cv2.getOptimalDFTSize(int(1.7 * length)) - length) for length in plane.shape]
+    about_middle = np.roll(np.pad(plane, padding), [-(length // 2) for length in plane.shape], axis=(0, 1))
+    return cv2.dft(about_middle, flags=cv2.DFT_COMPLEX_OUTPUT)
+
+
+def _interpolate(spectrum: np.ndarray, frequencies: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The transform at these frequencies, about the exact middle of a plane of this shape."""
+    import cv2
+
+    y, x = frequencies.imag.astype(np.float32), frequencies.real.astype(np.float32)
+    values = cv2.remap(spectrum, x * spectrum.shape[1], y * len(spectrum), cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)
+    angles = np.float32(np.pi) * (y * (1 - shape[0] % 2) + x * (1 - shape[1] % 2))  # half a pixel, on an even side
+    return values.view(np.complex64)[..., 0] * (np.cos(angles) - 1j * np.sin(angles))
+
+
+def _log_polar_power(spectrum: np.ndarray) -> np.ndarray:
     """(log frequency, angle over half a turn): each frequency's power over that of its neighbours."""
     import cv2
 
-    height, width = (cv2.getOptimalDFTSize(int(1.7 * length)) for length in plane.shape)
-    padded = np.pad(plane, ((0, height - len(plane)), (0, width - plane.shape[1])))
-    half = cv2.dft(padded, flags=cv2.DFT_COMPLEX_OUTPUT, nonzeroRows=len(plane))[: height // 2]
-    power = np.square(half[..., 0]) + np.square(half[..., 1])
+    height, width, _ = spectrum.shape
+    power = np.square(spectrum[: height // 2, :, 0]) + np.square(spectrum[: height // 2, :, 1])
     radii = np.exp(np.arange(np.log(BAND[0] / SPACINGS[1]), np.log(BAND[1] / SPACINGS[0]) + 2 * _BIN, _BIN))
     angles = np.arange(round(np.pi / _BIN)) * _BIN
     x, y = (np.outer(np.float32(radii), np.float32(part)) for part in (width * np.cos(angles), height * np.sin(angles)))

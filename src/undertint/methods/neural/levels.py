@@ -8,18 +8,17 @@ import numpy as np
 from undertint.imaging import channels, edits
 
 Channel = Callable[[np.ndarray], np.ndarray]  # on uint8 luma
-Part = tuple[float, float, float, float]  # top, bottom, left and right, as shares of the picture
+Parts = Callable[[np.ndarray], list[np.ndarray]]  # from any map over the picture, the parts that may be left of it
 
-WHOLE: Part = (0, 1, 0, 1)
 TRIM = 1 / 6
 
 
 @dataclass(frozen=True)
 class Hardship:
-    """A channel that keeps the picture's frame, and the parts of which each must be enough alone."""
+    """A channel that keeps the picture's frame, and parts of which each must be enough alone."""
 
     channel: Channel
-    parts: tuple[Part, ...] = (WHOLE,)
+    parts: Parts = lambda whole: [whole]
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Level:
     most_fill: float  # higher channels do not get through
     strongest: float  # the lattice step of a full picture, in grey levels
     hardships: tuple[Hardship, ...]
-    beacon: tuple[Hardship, ...] = ()
+    clarity: float = 0  # standard deviations by which the beacon must stand out
     trials: Mapping[str, Channel] = field(default_factory=dict)
 
 
@@ -53,17 +52,20 @@ def _clipped_and_sent(luma: np.ndarray) -> np.ndarray:
     return _sent(luma.clip(16, 228))
 
 
-def _windows(*sizes: tuple[float, float]) -> tuple[Part, ...]:
-    places = [(height, width, y, x) for height, width in sizes for y in (0, 0.5, 1) for x in (0, 0.5, 1)]
-    return tuple({(y * (1 - h), y * (1 - h) + h, x * (1 - w), x * (1 - w) + w) for h, w, y, x in places})
+def _trimmed(whole: np.ndarray) -> list[np.ndarray]:
+    return [edits.trim(whole, TRIM)]
+
+
+def _cropped(whole: np.ndarray) -> list[np.ndarray]:
+    ends = (0, 0.5, 1)
+    shapes = ((0.6, 1), (0.775, 0.775), (1, 0.6))
+    return [edits.window(whole, across, down, x, y) for across, down in shapes for x in ends for y in ends]
 
 
 def _steps(steps: str) -> Channel:
     return lambda luma: edits.apply(luma, steps)
 
 
-_CROPS = _windows((0.6, 1), (0.775, 0.775), (1, 0.6))
-_TRIMMED = ((TRIM / 2, 1 - TRIM / 2, 0, 1), (0, 1, TRIM / 2, 1 - TRIM / 2))
 _MESSENGER_TRIALS: dict[str, Channel] = {
     "forwarded at 1280 and 1024 px, JPEG 70": lambda luma: channels.messenger(
         channels.messenger(luma, 1280, 70, "plain-bilinear"), 1024, 70, "bilinear"
@@ -77,16 +79,16 @@ LEVELS = {
         0.45,
         24,
         30,
-        hardships=(Hardship(_forwarded),),
-        beacon=(Hardship(_forwarded, _TRIMMED),),
+        hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
+        clarity=8.5,
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
-        0.3,
-        16,
-        40,
-        hardships=(Hardship(_sent, _CROPS), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
-        beacon=(Hardship(_sent, _CROPS), Hardship(_screenshot_sent)),
+        0.33,
+        10,
+        44,
+        hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
+        clarity=15,
         trials={
             **_MESSENGER_TRIALS,
             "cropped to 60%": lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75, "area"),

@@ -17,8 +17,7 @@ from undertint.progress import Progress, report
 MARGIN = 1.03  # over the worst case of the level
 _FULL_MARGIN = 1.1  # so that a message as long as the capacity still leaves room to try a stronger setting
 _HEADER_INFORMATION = 1.7 * HEADER_BITS
-_BEACON_CLARITY = 16  # standard deviations; the search finds about 12
-_FIRST_BEACON, _STRONGEST_BEACON = 0.25, 2.5
+_BEACON_A_CLARITY, _STRONGEST_BEACON = 0.033, 2.5  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 2.2  # how much larger a step the level "file" needs in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
 _REHEARSALS = 4
@@ -31,7 +30,7 @@ class Plan:
 
     def stronger(self, notches: int) -> "Plan":
         strength = min(self.setting.strength + notches, len(STEPS) - 1)
-        return Plan(replace(self.setting, strength=strength), self.beacon * STEPS[notches] / STEPS[0])
+        return Plan(replace(self.setting, strength=strength), self.beacon * (STEPS[notches] / STEPS[0]) ** 1.5)
 
 
 class Planner:
@@ -43,7 +42,7 @@ class Planner:
         step = self._level.strongest * (_LOSSY_FILE if lossy_file else 1)
         fill = min(self._level.most_fill, host.model.manifest.channels)
         self._fullest = Setting(host.level, _notch(step), _density(fill), *host.cells)
-        self._beacon = _FIRST_BEACON if self._level.beacon else 0
+        self._beacon = _BEACON_A_CLARITY * self._level.clarity
 
     @cached_property
     def rehearsal(self) -> Rehearsal:
@@ -54,10 +53,9 @@ class Planner:
         if body_slots(self._fullest) <= 0:
             return 0
         outcome = self.rehearsal.run(self._fullest, 0)
-        too_long = bisect.bisect(
+        return bisect.bisect(
             range(1, MAX_LENGTH + 1), False, key=lambda length: _margin(outcome, self._fullest, length) < _FULL_MARGIN
         )
-        return too_long
 
     def plan(self, length: int, progress: Progress | None) -> Plan:
         """For a length within the capacity."""
@@ -100,7 +98,7 @@ class Planner:
                 slope = min(max((last[1] - lack) / (strength - last[0]), 0.02), 0.2)
             last, move = (strength, lack), min(max(math.ceil(lack / slope - 0.2), -10), 10)
             strength = min(max(strength + move, 0), len(STEPS) - 1)
-            louder = min(_BEACON_CLARITY / max(outcome.beacon, 1), 3) if beacon else 1
+            louder = min(self._level.clarity / max(outcome.beacon, 1), 3) if beacon else 1
             beacon = min(beacon * louder, _STRONGEST_BEACON)
             if abs(move) <= 2 and 0.6 < louder < 1.6:  # near enough for the last step to need no check
                 break

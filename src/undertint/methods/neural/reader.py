@@ -68,7 +68,7 @@ def _find_header(view: View, master: Key) -> tuple[View, bytes] | None:
     shape = (view.model.manifest.channels, view.rows, view.columns)
     dither, pilots = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
     dither[:CONTROL_CHANNELS] = control.dither
-    for fits in range(_FITS if view.model.manifest.lattice else 1):
+    for _ in range(_FITS if view.model.manifest.lattice else 1):
         score, step, share = _lock(view, control, dither)
         if score < _LOCKED:
             break

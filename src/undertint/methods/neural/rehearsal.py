@@ -15,7 +15,7 @@ from undertint.methods.neural.grid import Placement, add_residual, planes_of
 from undertint.methods.neural.header import HEADER_BITS, Setting
 from undertint.methods.neural.host import Grid, Host, with_pixels
 from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
-from undertint.methods.neural.levels import LEVELS, Hardship, Part
+from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.model import CELL
 from undertint.methods.neural.view import View
 
@@ -49,29 +49,32 @@ class Rehearsal:
 
     def run(self, setting: Setting, beacon: float) -> Outcome:
         setting = replace(setting, rows=self._cells[0], columns=self._cells[1])
-        layout = Layout(_KEY, _KEY, setting, self._host.model.manifest.channels)
+        model = self._host.model
+        layout = Layout(_KEY, _KEY, setting, model.manifest.channels)
         header = _KEY.stream("header", HEADER_BITS // 8).tobytes()
         symbols = layout.symbols(header, _KEY.bits("body", layout.count))
         residual = self._grid.residual(symbols, layout.dither, setting.step, _KEY, beacon)
         stego = self._written(add_residual(self._stand_in.pixels, residual, self._placement))
-
-        views = {hardship.channel: self._after(hardship, stego) for hardship in self._level.hardships}
+        sent = channels.as_sent(stego, grey=True) if self._level.trials else None
         code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
-        body, heard = [], []
+        cells = np.arange(setting.rows * setting.columns).reshape(self._cells)
+        slots = np.flatnonzero(layout.body)
+
+        body, heard, clarity = [], [], [np.inf]
         for hardship in self._level.hardships:
-            logits = views[hardship.channel].logits(symbols != 0, layout.dither, setting.step)
-            lost = np.logaddexp(0, -logits[layout.body] * symbols[layout.body]) / np.float32(np.log(2))
-            by_cell = np.bincount(np.nonzero(layout.body.reshape(len(logits), -1))[1], 1 - lost, logits[0].size)
-            for part in hardship.parts:
-                kept = np.zeros(self._cells, bool)
-                kept[_window(part, self._cells)] = True
-                body.append(by_cell[kept.ravel()].sum() / max(1, layout.count))
+            planes = planes_of(stego, model) if sent is None else hardship.channel(sent)[None]
+            view = View(model, planes, self._placement.resized(stego.size[::-1], planes.shape[1:]), *self._cells)
+            logits = view.logits(symbols != 0, layout.dither, setting.step)
+            lost = np.logaddexp(0, -logits.take(slots) * symbols.take(slots)) / np.float32(np.log(2))
+            by_cell = np.bincount(slots % cells.size, 1 - lost, cells.size)
+            for part in hardship.parts(cells):
+                kept = np.zeros(cells.shape, bool)
+                kept.flat[part] = True
+                body.append(by_cell[part].sum() / max(1, layout.count))
                 heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
-        planes = [(views[hardship.channel].sampled[0], hardship.parts) for hardship in self._level.beacon if beacon]
-        clarity = [
-            Beacon(_KEY).clarity(plane, [_window(part, plane.shape) for part in parts]) for plane, parts in planes
-        ]
-        return Outcome(float(min(body)), min(heard), min(clarity, default=np.inf))
+            if beacon:
+                clarity.append(Beacon(_KEY).clarity(view.sampled[0], hardship.parts))
+        return Outcome(float(min(body)), min(heard), min(clarity))
 
     def _written(self, pixels: np.ndarray) -> Picture:
         # A shrunk stand-in is left unwritten: the cover's own quantisation shrinks with it, to next to nothing.
@@ -79,12 +82,6 @@ class Rehearsal:
         if shrunk or self._host.format in writing.LOSSLESS:
             return with_pixels(self._stand_in, pixels, self._stand_in.alpha)
         return load(jpeg.write(pixels, self._host.original, None))
-
-    def _after(self, hardship: Hardship, stego: Picture) -> View:
-        model = self._host.model
-        sent = self._level.trials
-        planes = hardship.channel(channels.as_sent(stego, grey=True))[None] if sent else planes_of(stego, model)
-        return View(model, planes, self._placement.resized(stego.size[::-1], planes.shape[1:]), *self._cells)
 
 
 def _shrunk(cover: Picture) -> Picture:
@@ -108,8 +105,3 @@ def _mosaic(cover: Picture, rows: int, columns: int) -> Picture:
             starts = np.linspace(first, first + span - _TILE, CANVAS * CELL // _TILE).astype(int) // 16 * 16
             kept.append(np.add.outer(starts, np.arange(_TILE)).ravel())
     return with_pixels(cover, cover.pixels[np.ix_(*kept)], None)
-
-
-def _window(part: Part, shape: tuple[int, ...]) -> tuple[slice, slice]:
-    top, bottom, left, right = (round(share * length) for share, length in zip(part, np.repeat(shape, 2), strict=True))
-    return slice(top, bottom), slice(left, right)
