@@ -261,3 +261,11 @@ def test_bad_options_are_refused(options):
 def test_bad_batches_are_refused(batch, message):
     with pytest.raises(InputError, match=message):
         StegoMix()(*batch)
+
+
+@pytest.mark.parametrize("k", range(1, 8))
+def test_floats_mix_exactly_as_bytes_do_for_every_pair_of_levels(k):
+    levels = torch.arange(256, dtype=torch.uint8).expand(256, 256)
+    images = torch.stack([levels, levels.T])[:, None]
+    result, _ = mixed(images / 255, p=1, bits=k)
+    assert torch.equal((255 * result).round().byte(), mixed(images, p=1, bits=k)[0])

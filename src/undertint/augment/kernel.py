@@ -10,7 +10,7 @@ from numpy import float32
 
 from undertint.bitplanes import hide_picture
 
-SLACK = 0.5 / 255
+SLACK = 0.49 / 255
 """How far outside [0, 1] a value may lie and still round to an 8-bit level."""
 
 _inline = numba.njit(inline="always")
@@ -37,13 +37,15 @@ def _hide(cover: int, secret: int, k: int) -> int:
 
 
 @_inline
-def _rounded(value: float32) -> np.int32:
-    return np.int32(value + float32(0.5))
+def _hide_floats(cover: float32, secret: float32, step: float32) -> float32:
+    """The same map on levels not yet rounded, with `step = 2**k`. It is exact, and saves converting to integers."""
+    high = np.floor((cover + float32(0.5)) * (float32(1) / step))
+    return high * step + np.floor((secret + float32(0.5)) * (step / float32(256)))
 
 
 @_inline
-def _level(value: float32) -> np.int32:
-    return _rounded(min(max(float32(0), value), float32(255)))
+def _clamp(level: float32) -> float32:
+    return min(max(float32(0), level), float32(255))  # type: ignore[call-overload]
 
 
 @_inline
@@ -78,8 +80,8 @@ def mix_unit(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.n
         else:
             for i in range(cover.size):
                 outside |= _outside(cover[i])
-                mixed = _hide(_rounded(cover[i] * float32(255)), _rounded(secret[i] * float32(255)), k)
-                result[i] = float32(np.int32(mixed)) * float32(1 / 255)
+                mixed = _hide_floats(cover[i] * float32(255), secret[i] * float32(255), float32(1 << k))
+                result[i] = mixed * float32(1 / 255)
     return outside
 
 
@@ -101,8 +103,8 @@ def mix_normalised(
                 result[i] = cover[i]
         else:
             for i in range(cover.size):
-                mixed = _hide(_level(cover[i] * gain[i] + offset[i]), _level(secret[i] * gain[i] + offset[i]), k)
-                result[i] = (float32(np.int32(mixed)) - offset[i]) / gain[i]
+                shown, hidden = _clamp(cover[i] * gain[i] + offset[i]), _clamp(secret[i] * gain[i] + offset[i])
+                result[i] = (_hide_floats(shown, hidden, float32(1 << k)) - offset[i]) / gain[i]
     return False
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,8 +17,7 @@ from undertint.errors import InputError
 VALUES_PER_THREAD = 1_000_000  # below this, starting a thread costs more than it saves
 
 
-@dataclass(frozen=True)
-class Normalisation:
+class Normalisation(NamedTuple):
     """What `Normalize(mean, std)` did to images in [0, 1]: one number for each channel, or one for all."""
 
     mean: tuple[float, ...]
@@ -55,10 +54,9 @@ def _portable(images: Tensor, bits: Tensor, partners: Tensor, normalisation: Nor
 
 
 def _fused(images: Tensor, bits: Array, partners: Array, normalisation: Normalisation | None) -> Tensor:
-    channels_last = (
-        images.ndim == 4 and not images.is_contiguous() and images.is_contiguous(memory_format=torch.channels_last)
-    )
-    stored = np.ascontiguousarray(images.numpy().transpose(0, 2, 3, 1) if channels_last else images.numpy())
+    values = images.numpy()
+    channels_last = values.ndim == 4 and values.strides[1] < values.strides[3]
+    stored = np.ascontiguousarray(values.transpose(0, 2, 3, 1) if channels_last else values)
     # NumPy asks the system for huge pages and torch does not. On large batches page faults outweigh the mixing.
     out = np.empty_like(stored)
     count = len(stored)

@@ -67,9 +67,9 @@ class StegoMix(nn.Module):
         self.label_smoothing = _share("label_smoothing", label_smoothing)
         self.area = area
         self.generator = generator
+        self.labels_getter = labels_getter
         self.mixup_enabled = True  # timm's switch: when False, the labels are still made into rows and smoothed
         self._normalisation = _normalisation(mean, std)
-        self._find_labels = labels_getter if callable(labels_getter) else batches.find_labels
         self._range_checked: set[torch.device] = set()
         self._worker_seed: int | None = None
 
@@ -93,25 +93,31 @@ class StegoMix(nn.Module):
         return f"num_classes={self.num_classes}, p={self.p}, bits={self.bits}, labels={self.labels!r}"
 
     def forward(self, *inputs: Any) -> Any:
+        if len(inputs) == 2 and type(inputs[0]) is type(inputs[1]) is Tensor and self.labels_getter == "default":
+            return tuple(self._mix_all([inputs[0]], inputs[1]))  # the usual call needs no search of the batch
         batch = inputs[0] if len(inputs) == 1 else inputs
-        labels = self._find_labels(batch)
+        labels = self.labels_getter(batch) if callable(self.labels_getter) else batches.find_labels(batch)
         if not isinstance(labels, Tensor):
             raise InputError(
                 f"StegoMix works on batches and needs their labels as a tensor, but found {type(labels).__name__}. "
                 "Call it as mix(images, labels) after collation, or pass labels_getter="
             )
-        rows = targets.as_rows(labels, self.num_classes)
         views = batches.find_images(batch, labels)
+        mixed = dict(zip(map(id, [*views, labels]), self._mix_all(views, labels), strict=True))
+        return batches.replace(batch, lambda tensor: mixed.get(id(tensor), tensor))
+
+    def _mix_all(self, views: list[Tensor], labels: Tensor) -> list[Tensor]:
+        """Each view of the samples, all mixed alike, and last their labels."""
+        rows = targets.as_rows(labels, self.num_classes)
         for images in views:
             self._check(images, len(rows))
         p = self.p if self.mixup_enabled else 0
         bits, partners, corners = pairing.draw(len(rows), p, self._depths, self._own_generator(), views[0].device)
-        mixed = {id(images): self._mix(images, bits, partners, corners) for images in views}
         rows = targets.combine(rows, bits, partners, self.labels, self.area)
         if self.label_smoothing:
             rows = rows * (1 - self.label_smoothing) + self.label_smoothing / rows.shape[1]
-        mixed[id(labels)] = as_tensor(rows)
-        return batches.replace(batch, lambda tensor: mixed.get(id(tensor), tensor))
+        label_rows = as_tensor(rows)
+        return [*(self._mix(images, bits, partners, corners) for images in views), label_rows]
 
     def _check(self, images: Tensor, count: int) -> None:
         dimensions = 5 if isinstance(images, tv_tensors.Video) else 4

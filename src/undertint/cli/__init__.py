@@ -24,6 +24,7 @@ COMMANDS = [
     "analyze",
     "serve",
     "batch",
+    "train",
     "study",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE

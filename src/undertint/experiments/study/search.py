@@ -1,0 +1,79 @@
+"""A random search for a better variant, which gives StegoMix, MixUp and CutMix the same number of runs."""
+
+import random
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
+from statistics import fmean
+from typing import Any
+
+from undertint.experiments.study.plan import ARMS, CUTMIX, MIXUP, STEGO, Arm, Run, Study
+from undertint.experiments.study.records import Record
+
+FAMILIES = [STEGO, MIXUP, CUTMIX]
+FIRST_SEED = 1_000_000  # a winner must not be judged on the luck that chose it
+
+SHARED: dict[str, list[Any]] = {"p": [0.5, 0.75, 1.0], "schedule": ["constant", "fade", "stop"], "loss": ["bce", "ce"]}
+OWN: dict[str, dict[str, list[Any]]] = {
+    "stego": {
+        "bits": [(1, 7), (4, 7), (5, 7), (6, 7), (5, 6)],
+        "labels": ["both", "normalised", "weighted", "amplitude"],
+        "area": [1.0, 0.5],
+    },
+    "mixup": {"alpha": [0.2, 0.5, 1.0, 2.0]},
+    "cutmix": {"alpha": [0.2, 0.5, 1.0, 2.0]},
+}
+
+
+def candidates(default: Arm) -> list[Arm]:
+    """The usual settings, then every other combination in a fixed random order."""
+    space = SHARED | OWN[default.name]
+    arms = [replace(default, **dict(zip(space, values, strict=True))) for values in product(*space.values())]
+    others = [arm for arm in arms if arm != default and (arm.loss, arm.labels, arm.mix) != ("ce", "both", "stego")]
+    # random() is the one method whose sequence Python keeps from version to version.
+    draws = random.Random(default.name)
+    others.sort(key=lambda _: draws.random())
+    return [replace(arm, name=f"{default.name}-trial{n}") for n, arm in enumerate([default, *others])]
+
+
+TRIALS = list(zip(*map(candidates, FAMILIES), strict=False))
+"""Each trial is one candidate of each family. The smallest space sets how many there can be."""
+
+
+def tuning_runs(study: Study) -> list[Run]:
+    seeds = range(FIRST_SEED, FIRST_SEED + study.trial_seeds)
+    return [Run(arm, seed, study.scale, True) for trial in TRIALS[: study.trials] for seed in seeds for arm in trial]
+
+
+def standings(records: list[Record]) -> dict[str, list[tuple[Arm, float]]]:
+    """For each family its candidates and their mean validation accuracy, best first.
+
+    A trial counts once all three families have finished it with every seed, so the effort is equal at any moment.
+    """
+    scores: dict[Arm, dict[int, float]] = defaultdict(dict)
+    for record in records:
+        if record.run.tuning:
+            scores[record.run.arm][record.run.seed] = record.accuracy["validation"]
+    seeds = set().union(*scores.values())
+    finished = [trial for trial in TRIALS if seeds and all(scores[arm].keys() == seeds for arm in trial)]
+    return {
+        family.name: sorted(((arm, fmean(scores[arm].values())) for arm in arms), key=lambda entry: -entry[1])
+        for family, arms in zip(FAMILIES, zip(*finished, strict=True), strict=False)
+    }
+
+
+def winners(records: list[Record]) -> dict[str, Arm]:
+    """Each family's best candidate. Usual settings that win are the headline arm, which needs no second training."""
+    best = {family: ranked[0][0] for family, ranked in standings(records).items()}
+    return {family: ARMS[family] if arm in TRIALS[0] else arm for family, arm in best.items()}
+
+
+def control_for(arm: Arm) -> Arm:
+    """No augmentation, with the same loss: a gain from the loss alone must not be credited to a mix."""
+    return ARMS["none"] if arm.loss == "bce" else Arm(f"none-{arm.loss}", loss=arm.loss)
+
+
+def finalists(records: list[Record]) -> list[Arm]:
+    """All that the verdict on the winners needs, to be trained on the study's own seeds and tested."""
+    best = list(winners(records).values())
+    return list(dict.fromkeys([*best, *map(control_for, best), ARMS["none"], STEGO])) if best else []
