@@ -22,7 +22,7 @@ class _Cache(FunctionCache):
 
 def compiled(function: Callable[..., Any]) -> Any:
     """Like `njit(cache=True, nogil=True)`, but half a second sooner. For loops over arrays, called from Python."""
-    dispatcher = njit(nogil=True)(function)
+    dispatcher: Any = njit(nogil=True)(function)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
         dispatcher._cache = _Cache(function)
     return dispatcher

@@ -62,7 +62,7 @@ COVERS = {
     "grey stored as colour": CAT[..., [1, 1, 1]],
     "16-bit": CAT.astype(np.uint16) * 256 + RNG.integers(0, 256, CAT.shape, np.uint16),
     "alpha": np.dstack([CAT, CAT[..., 0] // 128 * CAT[..., 1]]),
-    "32 x 32": CAT[:32, :32],
+    "48 x 48": CAT[:48, :48],
 }
 
 
@@ -105,7 +105,7 @@ def test_only_the_right_passphrase_and_method_read_it_with_one_stretch(method, o
 
 @both_methods
 def test_each_picture_has_a_new_salt_and_the_same_zeros_look_different(method):
-    first, second = (hidden(method, CAT, bytes(100)) for _ in range(2))
+    first, second = (hidden(method, CAT, bytes(60)) for _ in range(2))
     assert salt.find(first).salt != salt.find(second).salt
     changed = [stego.pixels != CAT for stego in (first, second)]
     assert (changed[0] & changed[1]).sum() < changed[0].sum() / 3
@@ -143,6 +143,8 @@ def test_combinations_that_lose_or_betray_the_secret_are_refused():
         hidden(lsb, CAT, b"x", JPEG)
     with pytest.raises(InputError, match=r"Write a \.jpg"):
         hidden(adaptive, saved(CAT), b"x", PNG)
+    with pytest.raises(InputError, match="--method neural"):
+        hidden(adaptive, saved(COVERS["alpha"], "WEBP"), b"x", JPEG)
     for rate in (0, -1, float("nan"), float("inf")):
         with pytest.raises(InputError, match="positive"):
             adaptive.capacity(load(CAT), Options(max_rate=rate))

@@ -82,7 +82,7 @@ def search(
     half, first = len(old) // 2, starts[0]
     for row in range(len(wanted)):
         for element in range(starts[row], starts[row + 1]):
-            _relax(old, new, choices[element - first], columns[element], costs[element])
+            _relax(old, new, choices[element - first], columns[element], costs[element])  # type: ignore[call-arg]
             old, new = new, old
         lowest, pairs, shift = np.uint8(DEAD), old.view(np.uint16), np.uint8(8 * wanted[row] & 8)
         for state in range(half):

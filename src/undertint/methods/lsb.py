@@ -54,7 +54,8 @@ def attempts(
 
 
 def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
-    if picture.lossy or (found := salts.find(picture)) is None:
+    found = None if picture.lossy else salts.find(picture)
+    if found is None or not isinstance(found.samples, np.ndarray):
         return None
     master = keys.master(found.salt)
     planes = _Planes(found.samples, found.pool, master)

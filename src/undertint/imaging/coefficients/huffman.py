@@ -5,6 +5,8 @@ Writing goes through tokens, so that tables can be fitted before any bit is pack
 bits for its table, eight for its symbol, four for how many plain bits follow the code, and sixteen for those bits.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -14,13 +16,14 @@ PLAIN, RESTART = 8, 9  # in place of a table's number
 TABLES = 10
 SLACK = 512  # bytes past the data's end that one damaged block can read
 LONGEST_RUN, MOST_CORRECTIONS = 0x7FFF, 937  # where libjpeg ends a run of empty blocks
+_wide: Any = np.int64  # numba's int() would keep a narrow or unsigned type
 
 
 @njit
 def _window(words: np.ndarray, at: int) -> int:
     """The 32 bits from bit `at`."""
     index = np.uint64(at >> 5)
-    return (np.int64(words[index]) << 32 | np.int64(words[index + np.uint64(1)])) >> (32 - (at & 31)) & 0xFFFFFFFF
+    return (_wide(words[index]) << 32 | _wide(words[index + np.uint64(1)])) >> (32 - (at & 31)) & 0xFFFFFFFF
 
 
 @njit
@@ -57,7 +60,7 @@ def decode(
             block, k = coefficients[blocks[unit, slot]], first
             if first == 0:
                 window = _window(words, at)
-                entry = np.int64(lookup[tables[slot, 0], window >> 16])
+                entry = _wide(lookup[tables[slot, 0], window >> 16])
                 if entry == 0:
                     return False
                 block[0] = _signed(window, entry >> 8, entry & 15)
@@ -67,7 +70,7 @@ def decode(
                 zeros, value = 64, 0
                 if not empty:
                     window = _window(words, at)
-                    entry = np.int64(codes[np.uint64(window >> 16)])
+                    entry = _wide(codes[np.uint64(window >> 16)])
                     if entry == 0:
                         return False
                     length, run, size = entry >> 8, entry >> 4 & 15, entry & 15
@@ -99,7 +102,7 @@ def decode(
 
 @njit
 def _token(table: int, zeros: int, value: int, sizes: np.ndarray) -> int:
-    size = np.int64(sizes[np.uint64(abs(value))])
+    size = _wide(sizes[np.uint64(abs(value))])
     return table << 28 | zeros << 24 | size << 20 | size << 16 | (value - (value < 0)) & (1 << size) - 1
 
 
@@ -127,7 +130,7 @@ def tokenise(
         for slot in range(len(tables)):
             block, table = coefficients[blocks[unit, slot]], tables[slot, 1]
             if first == 0:
-                tokens[count] = _token(tables[slot, 0], 0, np.int64(block[0]), sizes)
+                tokens[count] = _token(tables[slot, 0], 0, _wide(block[0]), sizes)
                 count += 1
             start, final = max(first, 1), last  # `final` becomes the last coefficient that is new in this scan
             while final >= start and not 0 < abs(block[final]) >> lowest < (2 if previous else 1 << 16):
@@ -137,7 +140,7 @@ def tokenise(
             if final >= start:
                 count, empty = count + 1, 0
             for k in range(start, final + 1):
-                value = np.int64(block[np.uint64(k)])
+                value = _wide(block[np.uint64(k)])
                 magnitude = abs(value) >> lowest
                 if previous and magnitude > 1:
                     tokens[count] = PLAIN << 28 | 1 << 16 | magnitude & 1
@@ -171,7 +174,7 @@ def pack(tokens: np.ndarray, codes: np.ndarray, out: np.ndarray) -> int:
     """Write a scan's bytes, eight a token at most, and count them. `codes` holds length << 16 | code."""
     size = held = bits = restarts = 0
     for index in range(len(tokens) + 1):
-        token = np.int64(tokens[index]) if index < len(tokens) else RESTART << 28
+        token = _wide(tokens[index]) if index < len(tokens) else RESTART << 28
         entry, plain = codes[np.uint64(token >> 20)], token >> 16 & 15
         length, code = (entry >> 16) + plain, (entry & 0xFFFF) << plain | token & 0xFFFF
         if token >> 28 == RESTART:

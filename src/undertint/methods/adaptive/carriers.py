@@ -37,12 +37,16 @@ class Carrier(Protocol):
 
 
 def carrier_of(cover: Picture, format: str) -> Carrier:
+    if cover.lossy and cover.transparent:
+        raise InputError(
+            f"adaptive must write a JPEG from {cover.name}, which was compressed with loss, but a JPEG cannot keep "
+            "its transparent parts. Use --method neural, or another cover"
+        )
     if format != "jpeg":
         if cover.lossy:
-            way_out = "Use --method neural" if cover.transparent else "Write a .jpg"
             raise InputError(
                 f"{cover.name} was compressed with loss, so in a {format.upper()} made from it any change would "
-                f"show. {way_out}, or take a cover that was never compressed"
+                "show. Write a .jpg, or use a cover that was never compressed"
             )
         return _Pixels(cover, format)
     try:

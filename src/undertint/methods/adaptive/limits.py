@@ -2,6 +2,7 @@
 
 Detection stays equally hard only if the payload grows with the square root of the cover: Ker, Pevný, Kodovský and
 Fridrich, "The square root law of steganographic capacity", 2008. None of this is part of the format.
+docs/detection.md has the measurements behind the two safe limits.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from math import inf
 from undertint.envelope.sealing import TAG_BYTES
 from undertint.errors import InputError
 
-SAFE_PIXEL_BITS = 4.0  # times the square root of the usable samples
+SAFE_PIXEL_BITS = 2.0  # times the square root of the usable samples
 SAFE_JPEG_BITS = 4.0  # times the square root of the non-zero AC coefficients in usable blocks
 SURE_RATE = 0.45  # bits for each usable sample, up to which the trellis all but always finds a path
 SURE_POOL = 160  # usable samples in the salt's pool, from which any salt can be written
