@@ -45,11 +45,11 @@ def _hide_floats(cover: float32, secret: float32, step: float32) -> float32:
 
 @_inline
 def _clamp(level: float32) -> float32:
-    return min(max(float32(0), level), float32(255))  # type: ignore[call-overload]
+    return min(max(float32(0), level), float32(255))
 
 
 @_inline
-def _outside(value: float32) -> np.bool_:
+def _outside(value: float32) -> bool:
     return np.logical_not(abs(value - float32(0.5)) <= float32(0.5 + SLACK))  # NaN is outside
 
 

@@ -55,7 +55,7 @@ class Run:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Run":
-        arm = {key: tuple(value) if isinstance(value, list) else value for key, value in saved["arm"].items()}
+        arm = saved["arm"] | {name: tuple(saved["arm"][name]) for name in ("steps", "bits")}
         return cls(Arm(**arm), int(saved["seed"]), Scale(**saved["scale"]), saved["tuning"])
 
 
