@@ -19,7 +19,10 @@ from stegano import lsb as stegano
 from stego_lsb import LSBSteg
 
 import undertint
+from undertint.envelope.keys import Keyring
 from undertint.imaging import channels, reading
+from undertint.methods import lsb
+from undertint.methods.contract import Options
 
 PEER_SIDE = 768  # both tools loop over pixels in Python
 
@@ -37,7 +40,7 @@ def stegos(pixels: np.ndarray, random: np.random.Generator) -> Iterator[tuple[st
     for share in (0.02, 0.05, 0.1, 0.25):
         cover = reading.load(pixels)
         secret = random.bytes(int(share * pixels.size / 8))
-        stego = undertint.encode(cover, secret, method="lsb", encryption=False, format="png")
+        stego = next(lsb.attempts(cover, secret, Keyring(None), Options(), None))
         yield f"undertint lsb, {share:.0%} of the samples", reading.load(stego.data).pixels, None
 
 

@@ -102,7 +102,7 @@ class Report:
         signs = [finding.description for finding in self.findings if not finding.ordinary]
         if self.detectors and self.detectors_apply and self.detectors.flagged:
             run = self.detectors.run
-            where = f"the {run.edge} {run.share:.0%} of the rows" if run else f"about {self.rate:.0%} of the samples"
+            where = f"the {run.edge} {run.share:.1%} of the rows" if run else f"about {self.rate:.0%} of the samples"
             signs.append(f"the lowest bit looks replaced in {where}")
         return signs
 

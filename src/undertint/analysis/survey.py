@@ -11,11 +11,12 @@ MAX_PIXELS = 1_000_000  # past this the estimates are limited by the photo's own
 STRIP_WIDTH = 32
 MIN_SIDE = 16
 
-# Chosen on photos other than those that the false-alarm rate is measured on: see docs/analyze.md.
+# docs/analyze.md says how these were chosen, and what they achieve.
 MIN_RATE = 0.04
 MIN_CLIPPED_RATE = 0.3
 MIN_STANDARD_ERRORS = 3.0
 MIN_RUN_RATE = 0.6
+MIN_RUN_ROWS = 4  # scans often end in a synthetic row or two
 MIN_RUN_STANDARD_ERRORS = 8.0
 
 
@@ -99,7 +100,7 @@ def _run(rows: np.ndarray, edge: str) -> Run | None:
     """The likeliest end of a message written row after row (Ker, 2007), from each row's sums."""
     evidence, weight, variance = np.cumsum(rows, axis=1)
     end = int(np.argmax(evidence - weight / 2))
-    dense = evidence[end] > MIN_RUN_RATE * weight[end]
+    dense = end + 1 >= MIN_RUN_ROWS and evidence[end] > MIN_RUN_RATE * weight[end]
     if dense and evidence[end] > MIN_RUN_STANDARD_ERRORS * math.sqrt(variance[end]):
         return Run(edge, (end + 1) / len(evidence))
     return None
