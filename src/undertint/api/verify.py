@@ -42,12 +42,13 @@ def verify(
         return revealed is not None and revealed.secrets == secrets
 
     def measure() -> metrics.Quality:
-        pixels = picture.pixels if attempt.pixels is None else attempt.pixels
+        # A picture of its own, measured first: its colours are freed before the trials need the memory.
+        pixels = load(attempt.data).pixels if attempt.pixels is None else attempt.pixels
         return metrics.compare(writing.storable(cover, options.format), pixels)
 
+    quality = pool.submit(measure)
     journeys = {**attempt.trials, "the file itself": lambda picture: picture}
     checks = {pool.submit(comes_back, journey): name for name, journey in journeys.items()}
-    quality = pool.submit(measure)
     try:
         report(progress, "verifying", 0)
         for done, check in enumerate(as_completed(checks), 1):
