@@ -14,7 +14,7 @@ from undertint.training.networks.autoencoder import LatticeAutoencoder
 from undertint.training.recipe import Recipe
 from undertint.training.samples import RIM, Batch, Batches
 
-LOUD = 3500  # slots a cell times the squared step: about 46 dB
+LOUD = 4000  # slots a cell times the squared step: about 46 dB
 GRID = 768  # three quarters of the smallest size to which a messenger shrinks
 
 
@@ -52,19 +52,20 @@ class DefaultRecipe(Recipe):
         if second_phase and self.config.mask:
             # The eye has a threshold: the louder the whole mark, the more it matters to keep it out of the sky.
             loudness = used.sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True) * step.square()
-            care = (loudness / (loudness + LOUD)).clamp(min=0.25)
+            care = (loudness / (loudness + LOUD)).clamp(min=0.29)
             change = change * (1 + self.config.smooth_price * care * smoothness(covers))
         energy = (change / step.square()).sum(dim=(1, 2, 3)) / slots
         return stegos, {"bce": bce.mean(), "energy": self.config.price * energy.mean()}
 
 
 def smoothness(covers: Tensor) -> Tensor:
-    """Near 1 where a change of a grey level shows as mottling, near 0 in texture. SSIM weighs changes alike."""
+    """Near 1 where a change of a grey level shows as mottling, near 0 in texture, and up to 2 in black."""
     centred = covers - covers.mean(dim=(2, 3), keepdim=True)
     moments = functional.avg_pool2d(torch.cat([centred, centred.square()], dim=1), 4)
     mean, square = functional.avg_pool2d(moments, 3, stride=1, padding=1, count_include_pad=False).split(1, dim=1)
     variance = (square - mean.square()).clamp(min=0)
-    return functional.interpolate(1 / (1 + (variance / 12).square()), scale_factor=4, mode="bilinear")
+    darkness = torch.exp(-(mean + covers.mean(dim=(2, 3), keepdim=True)).clamp(min=0) / 5)
+    return functional.interpolate((1 + darkness) / (1 + (variance / 12).square()), scale_factor=4, mode="bilinear")
 
 
 def _travel(batch: Batch, residual: Tensor) -> Tensor:

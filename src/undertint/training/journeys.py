@@ -19,10 +19,10 @@ class Kind:
 # The encoder picks its strength for the worst case of a level, so most samples are near a worst case.
 KINDS = {
     "file": Kind(0.1, zoom=(1, 1), step=(2, 8), fill=(6, 60)),
-    "small": Kind(0.1, zoom=(1, 1), step=(14, 40), fill=(2, 24)),
-    "sent": Kind(0.12, zoom=(1.33, 2.1), step=(10, 30), fill=(1, 24)),
-    "forwarded": Kind(0.5, zoom=(1.37, 1.67), step=(13, 30), fill=(1, 28)),
-    "edited": Kind(0.18, zoom=(1.33, 1.7), step=(16, 42), fill=(1.5, 16)),
+    "small": Kind(0.1, zoom=(1, 1), step=(16, 40), fill=(2, 24)),
+    "sent": Kind(0.12, zoom=(1.33, 2.1), step=(14, 32), fill=(1, 24)),
+    "forwarded": Kind(0.5, zoom=(1.37, 1.67), step=(16, 33), fill=(1, 28)),
+    "edited": Kind(0.18, zoom=(1.33, 1.7), step=(19, 48), fill=(1.5, 16)),
 }
 
 
@@ -43,6 +43,8 @@ class Journey:
             return pixels.astype(np.float32)
         if self.kind == "edited":
             pixels = _edit(pixels, side, rng)
+        if self.kind == "forwarded" and rng.random() < 0.3:
+            pixels = _aliased(pixels, rng)
         pixels = _compress(pixels, rng)
         if self.kind == "forwarded":
             pixels = _compress(channels.shrink(pixels, round(1.33 * side), "lanczos"), rng)
@@ -60,6 +62,13 @@ def _compress(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.02:
         return channels.webp(shifted, int(rng.integers(75, 90)))[top:, left:]
     return channels.jpeg(shifted, int(rng.choice([65, 70, 70, 70, 70, 70, 75, 85])))[top:, left:]
+
+
+def _aliased(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A shrink without antialiasing adds noise wherever there is fine detail."""
+    detail = pixels - np.roll(pixels, (1, 1), (0, 1)).astype(np.float32)
+    noise = detail * rng.standard_normal(pixels.shape, np.float32) * rng.uniform(0, 0.25)
+    return (pixels + noise).round().clip(0, 255).astype(np.uint8)
 
 
 def _edit(pixels: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:

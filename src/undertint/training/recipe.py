@@ -40,13 +40,14 @@ class Recipe(LightningModule):
         covers, symbols, dither, step = (tensor.to(device) for tensor in batch[:4])
         return Batch(covers, symbols, dither, step, batch.journeys)
 
-    def training_step(self, batch: Batch) -> Tensor:
+    def training_step(self, batch: Batch) -> dict[str, Any]:
         second_phase = self.global_step >= self.config.first_phase * self.config.steps
         stegos, terms = self.losses(batch, second_phase)
         if second_phase and self.config.adversarial:
             terms |= self._contest(batch.covers[:JUDGED], stegos[:JUDGED])
-        self.log_dict(terms, prog_bar=True, batch_size=len(stegos))
-        return torch.stack(list(terms.values())).sum()
+        psnr = 10 * torch.log10(255**2 / functional.mse_loss(stegos, batch.covers).clamp(min=1e-6))
+        figures = {name: value.detach() for name, value in {"psnr": psnr, **terms}.items()}
+        return {"loss": torch.stack(list(terms.values())).sum(), "figures": figures, "stegos": stegos.detach()}
 
     def _contest(self, covers: Tensor, stegos: Tensor) -> dict[str, Tensor]:
         """Both players' losses. Each reaches only its own player's weights, so one backward pass serves both."""

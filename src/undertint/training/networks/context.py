@@ -43,4 +43,5 @@ class Context(nn.Module):
             hidden = hidden + block(hidden)
         hidden = hidden.relu()
         heads = (self.common + 0.3 * self.own).unbind()
-        return [functional.conv2d(hidden, head[:, :-1, None, None], head[:, -1]) for head in heads]
+        # Under mixed precision only this CNN runs in 16 bits; the lattice arithmetic that it steers does not.
+        return [functional.conv2d(hidden, head[:, :-1, None, None], head[:, -1]).float() for head in heads]

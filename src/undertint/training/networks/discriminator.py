@@ -23,4 +23,4 @@ class Discriminator(nn.Module):
     def forward(self, pictures: Tensor) -> Tensor:
         # The mark is a grey level or two: take out the scene and squash its edges, or they drown it.
         detail = pictures - functional.avg_pool2d(pictures, 7, stride=1, padding=3, count_include_pad=False)
-        return self.layers(torch.asinh(detail / 2))
+        return self.layers(torch.asinh(detail / 2)).float()

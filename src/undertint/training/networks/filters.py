@@ -39,7 +39,7 @@ class Analysis(nn.Module):
         filters = filters / filters.square().sum(dim=(2, 3), keepdim=True).sqrt()
         brightness = functional.pad(filters.new_full((1, 1, CELL, CELL), CELL**-2), (CELL // 2,) * 4)
         blocks = _fold(planes, -1, planes.shape[2] // CELL, planes.shape[3] // CELL)
-        return functional.conv2d(blocks, _fold(torch.cat([filters, brightness]), len(filters) + 1, 2, 2))
+        return _exact_convolution(blocks, _fold(torch.cat([filters, brightness]), len(filters) + 1, 2, 2))
 
 
 class Synthesis(nn.Module):
@@ -51,7 +51,13 @@ class Synthesis(nn.Module):
 
     def forward(self, moves: Tensor) -> Tensor:
         transposed = _fold(self.filters, len(self.filters), 2, 2).flip(2, 3).transpose(0, 1)
-        return functional.pixel_shuffle(functional.conv2d(moves, transposed, padding=1), CELL)
+        return functional.pixel_shuffle(_exact_convolution(moves, transposed, padding=1), CELL)
+
+
+def _exact_convolution(planes: Tensor, filters: Tensor, padding: int = 0) -> Tensor:
+    """In float32 even under mixed precision, where a value would be rounded by a good part of a lattice step."""
+    with torch.autocast(planes.device.type, enabled=False):
+        return functional.conv2d(planes, filters, padding=padding)
 
 
 def _fold(planes: Tensor, count: int, rows: int, columns: int) -> Tensor:
