@@ -10,12 +10,12 @@ import argparse
 import math
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from itertools import pairwise
 from pathlib import Path
+
+from process import UNDERTINT, measure
 
 SUFFIXES = {"neural": ".jpg", "lsb": ".png", "adaptive": ".jpg"}
 SECRET_BYTES = 128
@@ -34,30 +34,16 @@ def make_cover(photo: Path, megapixels: float, path: Path) -> None:
     path.write_bytes(writing.write(pixels, reading.load(pixels), writing.format_of(path)))
 
 
-def measure(*arguments: str | Path) -> tuple[float, float]:
-    """Seconds and peak megabytes of one run of the command."""
-    environment = os.environ | {"UNDERTINT_PASSPHRASE": "for the scaling benchmark only"}
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "undertint", *arguments]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        complaint = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed: {complaint}")
-    return time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def round_trip(photo: Path, method: str, megapixels: float) -> tuple[float, ...]:
     with tempfile.TemporaryDirectory() as folder:
         cover, stego = (Path(folder, name + SUFFIXES[method]) for name in ("cover", "stego"))
         secret, revealed = Path(folder, "secret"), Path(folder, "revealed")
-        # A child's peak memory starts from its parent's, so this process must never hold a picture.
         maker = multiprocessing.Process(target=make_cover, args=(photo, megapixels, cover))
         maker.start()
         maker.join()
         secret.write_bytes(os.urandom(SECRET_BYTES))
-        figures = measure("encode", cover, secret, "-o", stego, "--method", method)
-        figures += measure("decode", stego, "-o", revealed)
+        figures = measure(*UNDERTINT, "encode", cover, secret, "-o", stego, "--method", method)
+        figures += measure(*UNDERTINT, "decode", stego, "-o", revealed)
         if revealed.read_bytes() != secret.read_bytes():
             sys.exit("decode gave other bytes")
         return figures

@@ -11,6 +11,9 @@ from undertint.methods.neural.header import MAX_CELLS
 from undertint.methods.neural.model import CELL, Model
 
 _STRAIGHT = 0.06  # pixels; a turn that moves no sample further is left out
+# The least change of RGB that moves luma by 1 is mostly green. Going two thirds of the way there from plain grey saves
+# 22% of the energy, for a tint too fine and faint to see.
+_TINT = (1 + 2 * LUMA / (LUMA @ LUMA)) / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +100,8 @@ def add_residual(pixels: np.ndarray, residual: np.ndarray, placement: Placement)
     import cv2
 
     height, width, colours = pixels.shape
-    if len(residual) > colours:
-        residual = np.tensordot(LUMA, residual, 1)[None]
     depth, scale = (cv2.CV_8U, 1) if pixels.dtype == np.uint8 else (cv2.CV_16U, 257)
+    mixing = scale * _mixing(pixels, len(residual))
     padded = np.pad(residual, ((0, 0), (1, 1), (1, 1)))  # the resampler repeats edges, and zero should lie beyond
     rows, columns = (
         Axis(count, 1 / float(spacing), float(length / 2 + (count / 2 - centre) / spacing))
@@ -110,7 +112,16 @@ def add_residual(pixels: np.ndarray, residual: np.ndarray, placement: Placement)
     wide = [resample_columns(plane, columns) for plane in padded]
     stego = np.empty_like(pixels)
     for band in bands(height, width):
-        changes = [np.rint(resample_rows(plane, rows.part(band.start, band.stop)) * scale) for plane in wide]
-        change = cv2.merge([plane.astype(np.int16) for plane in changes] * (colours // len(changes)))
-        stego[band] = cv2.add(pixels[band], change, dtype=depth).reshape(-1, width, colours)
+        change = cv2.merge([resample_rows(plane, rows.part(band.start, band.stop)) for plane in wide])
+        stego[band] = cv2.add(pixels[band], cv2.transform(change, mixing), dtype=depth).reshape(-1, width, colours)
     return stego
+
+
+def _mixing(pixels: np.ndarray, planes: int) -> np.ndarray:
+    """(colours, planes): how much of each plane of a residual goes into each colour."""
+    if pixels.shape[2] == 1:
+        return LUMA[None] if planes == 3 else np.ones((1, 1))
+    if planes == 3:
+        return np.eye(3)
+    glance = pixels[::7, ::7]
+    return np.ones((3, 1)) if (glance == glance[..., :1]).all() else _TINT[:, None]  # a grey photo stays grey

@@ -21,6 +21,7 @@ from undertint.methods.neural.levels import LEVELS, Channel
 from undertint.methods.neural.planning import Plan, Planner
 from undertint.progress import Progress, report
 
+_TRIAL_SIDE = 3000  # a larger picture may be averaged down to this first
 _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan
 
 
@@ -60,4 +61,4 @@ def _residual(host: Host, plan: Plan, message: bytes, master: Key) -> np.ndarray
 
 
 def _through(channel: Channel, picture: Picture) -> Picture:
-    return load(channel(channels.as_sent(picture, grey=True)))
+    return load(channel(channels.as_sent(picture, grey=True, long_side=_TRIAL_SIDE)))

@@ -13,9 +13,11 @@ from undertint.methods.neural.header import HEADER_BITS, METHOD, Setting
 CANVAS = 96  # cells a side
 CONTROL_CHANNELS = 5
 HEADER_CODE_BITS = 800
-SHARES = np.array([2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64]) / 64  # of the canvas that control slots may take
-_CONTROL_SLOTS = {"file": 700, "messenger": 1600, "edit": 3000}  # the least share that gives this many is taken
-_PILOT_SHARE = 5 / 16
+SHARES = (
+    np.array([3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128]) / 128
+)  # of the canvas that control slots may take
+_CONTROL_SLOTS = {"file": 600, "messenger": 900, "edit": 2200}  # the least that a level takes
+_PILOT_SHARE = 9 / 32
 
 
 class Control:
@@ -88,8 +90,10 @@ class Layout:
 
 
 def control_share(setting: Setting) -> float:
-    slots = CONTROL_CHANNELS * min(setting.rows, CANVAS) * min(setting.columns, CANVAS)
-    return float(next((share for share in SHARES if share * slots >= _CONTROL_SLOTS[setting.level]), 1))
+    """A fuller picture spares more: a high fill is also what a cover that carries badly gets."""
+    cells = min(setting.rows, CANVAS) * min(setting.columns, CANVAS)
+    wanted = _CONTROL_SLOTS[setting.level] + setting.fill * cells / 128
+    return float(next((share for share in SHARES if share * CONTROL_CHANNELS * cells >= wanted), 1))
 
 
 def body_slots(setting: Setting) -> int:

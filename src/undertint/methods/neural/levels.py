@@ -23,9 +23,9 @@ class Hardship:
 
 @dataclass(frozen=True)
 class Level:
-    bits_a_slot: float  # the code rate at which a bit costs least change
-    most_fill: float  # higher channels do not get through
-    strongest: float  # the lattice step of a full picture, in grey levels
+    steps: tuple[float, float]  # in grey levels: the one at which a bit costs least change, and a full picture's
+    fills: tuple[float, float]  # slots a cell: where the step starts to rise, and a full picture's
+    typical: float  # bits that a slot brings at the first step, as a first guess
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
     trials: Mapping[str, Channel] = field(default_factory=dict)
@@ -74,19 +74,19 @@ _MESSENGER_TRIALS: dict[str, Channel] = {
 }
 
 LEVELS = {
-    "file": Level(0.62, 32, 8, (Hardship(lambda luma: luma),)),
+    "file": Level((3.6, 8), (20, 32), 0.9, (Hardship(lambda luma: luma),)),
     "messenger": Level(
-        0.45,
-        24,
-        30,
+        steps=(21.5, 33),
+        fills=(9, 24),
+        typical=0.55,
         hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
         clarity=8.5,
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
-        0.33,
-        10,
-        44,
+        steps=(27, 50),
+        fills=(4.5, 11),
+        typical=0.35,
         hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
         clarity=15,
         trials={

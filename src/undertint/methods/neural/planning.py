@@ -9,18 +9,19 @@ from undertint.coding import concatenated
 from undertint.imaging import writing
 from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEPS, Setting
 from undertint.methods.neural.host import Host
-from undertint.methods.neural.layout import CANVAS, body_slots
+from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, body_slots
 from undertint.methods.neural.levels import LEVELS
-from undertint.methods.neural.rehearsal import Outcome, Rehearsal
+from undertint.methods.neural.rehearsal import Rehearsal
 from undertint.progress import Progress, report
 
-MARGIN = 1.03  # over the worst case of the level
-_FULL_MARGIN = 1.1  # so that a message as long as the capacity still leaves room to try a stronger setting
+MARGIN = 1.02  # over the worst case of the level
+_FULL_MARGIN = 1.1  # so that a message as long as the capacity is sure to find a setting
 _HEADER_INFORMATION = 1.7 * HEADER_BITS
-_BEACON_A_CLARITY, _STRONGEST_BEACON = 0.033, 2.5  # grey levels: a first guess, and the limit
-_LOSSY_FILE = 2.2  # how much larger a step the level "file" needs in a JPEG
+_BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
+_LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
-_REHEARSALS = 4
+_REHEARSALS = 5
+_NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
 
 
 @dataclass(frozen=True)
@@ -34,89 +35,96 @@ class Plan:
 
 
 class Planner:
-    """Lengths are of sealed messages, in bytes."""
+    """Lengths are of sealed messages, in bytes.
+
+    A bit costs least change at one step, which the channel's noise sets. So a longer message first takes more slots,
+    and a larger step only as it reaches the higher channels, which are noisier.
+    """
 
     def __init__(self, host: Host) -> None:
         self._host, self._level = host, LEVELS[host.level]
-        lossy_file = host.level == "file" and host.format not in writing.LOSSLESS
-        step = self._level.strongest * (_LOSSY_FILE if lossy_file else 1)
-        fill = min(self._level.most_fill, host.model.manifest.channels)
-        self._fullest = Setting(host.level, _notch(step), _density(fill), *host.cells)
-        self._beacon = _BEACON_A_CLARITY * self._level.clarity
-
-    @cached_property
-    def rehearsal(self) -> Rehearsal:
-        return Rehearsal(self._host, self._fullest)
+        extra = _LOSSY_FILE if host.level == "file" and host.format not in writing.LOSSLESS else 0
+        self._thriftiest, strongest = (bisect.bisect(STEPS, step) - 1 + extra for step in self._level.steps)
+        densest = bisect.bisect(FILLS, min(self._level.fills[1], host.model.manifest.channels)) - 1
+        self._fullest = Setting(host.level, strongest, densest, *host.cells)
+        self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
+        self._rehearsal = Rehearsal(host, self._fullest) if min(host.cells) > 0 else None
 
     @cached_property
     def capacity(self) -> int:
-        if body_slots(self._fullest) <= 0:
+        if self._rehearsal is None or body_slots(self._fullest) <= 0:
             return 0
-        outcome = self.rehearsal.run(self._fullest, 0)
-        return bisect.bisect(
-            range(1, MAX_LENGTH + 1), False, key=lambda length: _margin(outcome, self._fullest, length) < _FULL_MARGIN
-        )
+        outcome = self._rehearsal.run(self._fullest, 0)
+        if outcome.header < _HEADER_INFORMATION:
+            return 0
+        lengths = range(1, MAX_LENGTH + 1)
+        return bisect.bisect(lengths, False, key=lambda n: _margin(outcome.body, self._fullest, n) < _FULL_MARGIN)
 
     def plan(self, length: int, progress: Progress | None) -> Plan:
-        """For a length within the capacity."""
-        if not self._host.model.manifest.lattice:
-            return Plan(self._fullest, self._beacon)
-        slots = concatenated.information_needed(length, 40 * length + 4000) / self._level.bits_a_slot
-        setting = self._sized(slots)
-        if setting != self._fullest:
-            whole = (setting.rows, setting.columns) == self._host.cells
-            rehearsal = self.rehearsal if whole else Rehearsal(self._host, setting)
-            plan = self._faintest(rehearsal, setting, length, progress)
-            if plan.setting.strength <= self._fullest.strength:
+        """The fullest setting, if no fainter one will do."""
+        if self._rehearsal is None or not self._host.model.manifest.lattice:
+            return Plan(self._fullest, self._first_beacon)
+        if (middle := self._middle(length)) != self._fullest:
+            plan = self._faintest(Rehearsal(self._host, middle), middle, length, progress)
+            if plan.setting != middle:
                 return plan
-            denser = replace(self._fullest, density=min(self._fullest.density, setting.density + 20))
-            plan = self._faintest(self.rehearsal, denser, length, progress)
-            if plan.setting.strength <= self._fullest.strength or denser == self._fullest:
-                return plan
-        return self._faintest(self.rehearsal, self._fullest, length, progress)
+        return self._faintest(self._rehearsal, self._fullest, length, progress)
 
-    def _sized(self, slots: float) -> Setting:
-        """The smallest area and density that give the body this many slots."""
-        setting = self._fullest
-        if setting.level == "file":
-            side = max(CANVAS, math.sqrt(slots / _FILE_FILL), slots / _FILE_FILL / min(setting.rows, setting.columns))
-            cells = 2 * math.ceil(side / 2)
-            setting = replace(setting, rows=min(setting.rows, cells), columns=min(setting.columns, cells))
-        densities = range(setting.density)
-        density = bisect.bisect(densities, slots, key=lambda density: body_slots(replace(setting, density=density)))
-        return replace(setting, density=density)
+    def _middle(self, length: int) -> Setting:
+        """At the level "file", time follows the cells in use, so it should follow the message and not the picture."""
+        whole = self._fullest
+        if whole.level != "file":
+            return whole
+        cells = 16 * length / _FILE_FILL
+        side = 2 * math.ceil(max(CANVAS, math.sqrt(cells), cells / min(whole.rows, whole.columns)) / 2)
+        return replace(whole, rows=min(whole.rows, side), columns=min(whole.columns, side))
 
-    def _faintest(self, rehearsal: Rehearsal, setting: Setting, length: int, progress: Progress | None) -> Plan:
-        """The secant method: the log of the information is nearly linear in the strength."""
-        beacon, strength = self._beacon, setting.strength - (8 if self._level.trials else 14)
-        slope, last = 0.09, None
+    def _faintest(self, rehearsal: Rehearsal, fullest: Setting, length: int, progress: Progress | None) -> Plan:
+        least_strength, beacon = self._thriftiest, self._first_beacon
+        typical = replace(fullest, strength=least_strength, density=bisect.bisect(FILLS, CONTROL_CHANNELS))
+        setting = self._first_enough(fullest, least_strength, length, typical, self._level.typical)
         for done in range(_REHEARSALS):
             report(progress, "choosing the strength", done / _REHEARSALS)
-            outcome = rehearsal.run(replace(setting, strength=strength), beacon)
-            lack = math.log(MARGIN / max(_margin(outcome, setting, length), 0.05))
-            if last is not None and strength != last[0]:
-                slope = min(max((last[1] - lack) / (strength - last[0]), 0.02), 0.2)
-            last, move = (strength, lack), min(max(math.ceil(lack / slope - 0.2), -10), 10)
-            strength = min(max(strength + move, 0), len(STEPS) - 1)
-            louder = min(self._level.clarity / max(outcome.beacon, 1), 3) if beacon else 1
+            tried, outcome = setting, rehearsal.run(setting, beacon)
+            if outcome.header < _HEADER_INFORMATION:
+                lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
+                least_strength = min(tried.strength + math.ceil(lack / 0.08), fullest.strength)
+            setting = self._first_enough(fullest, least_strength, length, tried, outcome.body)
+            # Rounding swallows a faint beacon wherever nothing else changes, so clarity grows faster than amplitude.
+            louder = min(self._level.clarity / max(outcome.beacon, 1), 4) ** 0.75 if beacon else 1
             beacon = min(beacon * louder, _STRONGEST_BEACON)
-            if abs(move) <= 2 and 0.6 < louder < 1.6:  # near enough for the last step to need no check
+            if (
+                abs(math.log(_gain(tried, setting))) < _NEAR
+                and 0.7 < setting.fill / tried.fill < 1.4
+                and 0.6 < louder < 1.5
+            ):
                 break
-        return Plan(replace(setting, strength=strength), beacon)
+        return Plan(setting, beacon)
+
+    def _first_enough(self, fullest: Setting, least_strength: int, length: int, tried: Setting, body: float) -> Setting:
+        """The first setting on the path to the fullest that should do, given the information a slot at `tried`."""
+        knee = min(bisect.bisect(FILLS, self._level.fills[0]), fullest.density - 1)
+
+        def on_path(density: int) -> Setting:
+            past_knee = max(0, density - knee) / (fullest.density - knee)
+            strength = round(self._thriftiest + past_knee * (fullest.strength - self._thriftiest))
+            return replace(fullest, density=density, strength=max(strength, least_strength))
+
+        def enough(density: int) -> bool:
+            setting = on_path(density)
+            return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= MARGIN
+
+        return on_path(bisect.bisect(range(fullest.density), False, key=enough))
 
 
-def _margin(outcome: Outcome, setting: Setting, length: int) -> float:
-    """Information that arrives over information needed, for the body or the header, whichever is less."""
+def _gain(tried: Setting, setting: Setting) -> float:
+    """A rough law for how a slot's information, while it is small, changes between two settings."""
+    crowding = max(setting.fill, CONTROL_CHANNELS) / max(tried.fill, CONTROL_CHANNELS)
+    return (setting.step / tried.step) ** 1.7 * crowding**-0.5
+
+
+def _margin(body: float, setting: Setting, length: int) -> float:
+    """Information that arrives over information needed, when a slot brings `body` bits."""
     slots = body_slots(setting)
-    surely = int(slots - 4 * math.sqrt(slots))  # the count varies with the key
-    return min(
-        outcome.body * slots / concatenated.information_needed(length, surely), outcome.header / _HEADER_INFORMATION
-    )
-
-
-def _notch(step: float) -> int:
-    return bisect.bisect(STEPS, step) - 1
-
-
-def _density(fill: float) -> int:
-    return bisect.bisect(FILLS, fill) - 1
+    surely = int(slots - 4 * math.sqrt(max(slots, 0)))  # the count varies with the key
+    return body * slots / concatenated.information_needed(length, surely)
