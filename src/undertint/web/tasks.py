@@ -47,7 +47,8 @@ def hide(form: forms.HideForm, progress: Progress) -> replies.Hidden:
         survive=form.survive,
         progress=progress,
     )
-    name = saving.safe_name(PurePath(cover.name).stem + writing.SUFFIX[stego.format])
+    # Not the cover's own name, which would invite overwriting it or sending the wrong one; and nothing that tells.
+    name = saving.safe_name(f"{PurePath(cover.name).stem}-1{writing.SUFFIX[stego.format]}")
     named = zip(saving.file_names(stego.secrets), stego.secrets, strict=True)
     return replies.Hidden(
         picture=replies.Download(name=name, data=stego.data),

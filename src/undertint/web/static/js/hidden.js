@@ -12,13 +12,14 @@ export function showHidden(page, hidden, { cover, passphrase }, route) {
   const stego = fileOf(hidden.picture);
   const simulated = hidden.trials.length > 0;
 
-  slot("checked", `The secret was read back from it${simulated ? ", also after a simulated journey" : ""}.`);
+  slot("checked", `Checked: the secret opens from it${simulated ? ", even after a simulated trip through an app" : ""}.`);
   slot("advice", route.advice);
   slot(
     "download",
-    downloadButton("primary", `Download (${size(stego.size)})`, stego),
+    downloadButton("primary", "Download", stego),
     simulated && element("a.button.quiet", { href: "#try" }, "Try it first"),
   );
+  slot("file", element("bdi", stego.name), ` · ${size(stego.size)}. The receiver needs undertint, on a computer.`);
   slot("notes", notes(hidden.notes));
   slot("passphrase", element("output", passphrase), copyButton("the passphrase", () => passphrase));
   slot("hashes", hidden.secrets.map(({ name, sha256 }) => [element("dt", name), element("dd", sha256)]));

@@ -13,6 +13,8 @@ import { Work } from "./work.js";
 
 const GENERATED = "Made for you, and strong. The receiver can type it without the hyphens.";
 const OWN = "Anyone with the photo can guess at your own for as long as they like. A generated one is much safer.";
+const UNSHRINKABLE =
+  "It cannot be made small enough. Only pictures and 3D data shrink; text and other files always stay exact.";
 
 /** `onHidden(file, passphrase)` is told of each new photo, and `onHidden(null, "")` when it is discarded. */
 export function setUpHide(view, onHidden) {
@@ -68,7 +70,9 @@ export function setUpHide(view, onHidden) {
   }
 
   async function shrink(ask) {
-    const fitted = await ask("fit", { ...secrets.originals, room: room.available });
+    const fitted = await ask("fit", { ...secrets.originals, room: room.available }).catch((problem) => {
+      throw problem.kind === "does-not-fit" ? new Problem({ field: "files", message: UNSHRINKABLE }) : problem;
+    });
     const dialog = document.querySelector("#shrunk");
     const cards = dialog.querySelector(".secrets");
     fill(dialog.querySelector(".notes"), notes(fitted.losses));

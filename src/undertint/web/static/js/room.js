@@ -17,7 +17,8 @@ export class Room {
   constructor(form, cover, secrets, onRoute) {
     Object.assign(this, { cover, secrets });
     this.panel = form.querySelector("#room");
-    [this.meter, this.status] = this.panel.children;
+    this.meter = this.panel.querySelector(".gauge");
+    [this.status, this.detail] = this.panel.querySelectorAll("span");
     this.shrink = form.querySelector("#shrink");
     this.roomier = form.querySelector("#roomier");
     this.labels = new Map(ROUTES.map((route) => [route, element("small")]));
@@ -69,7 +70,7 @@ export class Room {
   #draw() {
     for (const [route, label] of this.labels) {
       const holds = this.#holds.get(route);
-      label.textContent = holds === undefined ? "" : holds > 0 ? size(holds) : "no room";
+      label.textContent = holds === undefined ? "" : holds > 0 ? `holds ${size(holds)}` : "no room";
     }
     const [needed, available] = [this.#needed, this.available];
     const problem = [needed, available].find((answer) => answer instanceof Problem);
@@ -78,17 +79,21 @@ export class Room {
     setGauge(this.meter, share && Math.max(share, 0.01));
     this.meter.ariaValueNow = Math.round(share * 100);
     this.panel.classList.toggle("over", over || Boolean(problem));
-    this.status.textContent = problem ? sentence(problem.message) : this.#describe(needed, available);
+    const [status, detail] = problem ? [sentence(problem.message)] : this.#describe(needed, available);
+    if (this.status.textContent !== status) this.status.textContent = status;
+    fill(this.detail, detail);
     this.shrink.hidden = !(over && available > 0 && this.secrets.files.length);
     this.#offerRoomier(over);
   }
 
+  /** The state, which screen readers announce, and its figures, which change with every key and so are not. */
   #describe(needed, available) {
-    if (!this.cover.file) return "Choose a photo to see how much it holds.";
-    if (available === undefined) return "Measuring the photo…";
-    if (!needed) return `Room for ${size(available)}.`;
-    if (needed > available) return `Too large: it takes ${size(needed)}, and there is room for ${size(available)}.`;
-    return `It fits. ${size(needed)} used, ${size(available - needed)} left.`;
+    if (!this.cover.file) return ["Choose a photo to see how much it holds."];
+    if (available === undefined) return ["Measuring the photo…"];
+    if (!needed) return [`Room for ${size(available)}.`];
+    if (needed > available) return ["Too large:", `it takes ${size(needed)}, and there is room for ${size(available)}.`];
+    const caution = needed > available / 4 ? " The fuller the photo, the more the change shows." : "";
+    return ["It fits.", `${size(needed)} used, ${size(available - needed)} left.${caution}`];
   }
 
   /** Someone who asked to go unnoticed is never nudged towards a way that is easier to detect. */

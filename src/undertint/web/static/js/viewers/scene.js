@@ -2,29 +2,22 @@
 
 import * as three from "../../vendor/three/three.min.js";
 import { bytesOf } from "../api.js";
+import { handle } from "./handling.js";
 
 const CLAY = 0xd9a184;
-const TURN = Math.PI / 12;
-const KEYS = {
-  ArrowLeft: (controls) => controls.rotateLeft(-TURN),
-  ArrowRight: (controls) => controls.rotateLeft(TURN),
-  ArrowUp: (controls) => controls.rotateUp(-TURN),
-  ArrowDown: (controls) => controls.rotateUp(TURN),
-  "+": (controls) => controls.dollyIn(0.85),
-  "=": (controls) => controls.dollyIn(0.85),
-  "-": (controls) => controls.dollyOut(0.85),
-};
+const [RIGHT, UP] = [new three.Vector3(1, 0, 0), new three.Vector3(0, 1, 0)];
 
 // Browsers allow only a few WebGL contexts, so one renderer draws every shape and each canvas gets a copy.
 const renderer = new three.WebGLRenderer({ antialias: true, alpha: true });
 
 export function showShape(canvas, view) {
   const shape = view.triangles ? mesh(view) : points(view);
-  const camera = new three.PerspectiveCamera(35, 1, 0.05, 50);
-  camera.position.set(1.5, 1.1, 2.7);
+  const camera = new three.PerspectiveCamera(35, 1, 1, 6);
+  shape.rotation.set(0.35, -0.5, 0);
+  camera.position.z = 3.4;
   const lamp = new three.DirectionalLight(0xffffff, 2);
-  lamp.position.set(1, 2, 1);
-  const scene = new three.Scene().add(shape, camera.add(lamp), new three.HemisphereLight(0xffffff, 0x556666, 1.1));
+  lamp.position.set(1, 2, 2);
+  const scene = new three.Scene().add(shape, lamp, new three.HemisphereLight(0xffffff, 0x556666, 1.1));
 
   function draw() {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
@@ -37,14 +30,13 @@ export function showShape(canvas, view) {
     canvas.getContext("2d").drawImage(renderer.domElement, 0, 0);
   }
 
-  const controls = Object.assign(new three.OrbitControls(camera, canvas), { minDistance: 0.3, maxDistance: 12 });
-  controls.addEventListener("change", draw);
-  new ResizeObserver(draw).observe(canvas);
-  canvas.addEventListener("keydown", (event) => {
-    if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    KEYS[event.key](controls);
+  // The shape turns about the screen's axes, because files do not agree on which way is up.
+  handle(canvas, ({ right = 0, down = 0, closer = 0 }) => {
+    shape.rotateOnWorldAxis(UP, right).rotateOnWorldAxis(RIGHT, down);
+    camera.zoom = Math.min(Math.max(camera.zoom * Math.exp(closer), 0.4), 20);
+    draw();
   });
+  new ResizeObserver(draw).observe(canvas);
 }
 
 function mesh(view) {

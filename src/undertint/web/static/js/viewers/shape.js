@@ -4,7 +4,7 @@ import { element } from "../dom.js";
 
 export function shapeViewer(view, name) {
   const canvas = element("canvas.shape", { tabIndex: 0, role: "application", "aria-label": `3D view of ${name}` });
-  const hint = element("figcaption.hint", "Drag or use the arrow keys to turn it. Scroll, pinch or press + and − to zoom.");
+  const hint = element("figcaption.hint", "Drag to turn it, then scroll to zoom. Or use the arrow keys, + and −.");
   import("./scene.js")
     .then(({ showShape }) => showShape(canvas, view))
     .catch(() => {
