@@ -25,6 +25,7 @@ COMMANDS = [
     "serve",
     "batch",
     "train",
+    "evaluate",
     "study",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE

@@ -70,7 +70,7 @@ class Config:
 RECIPES = {
     "default": Config(),
     "paper": Config(
-        "paper", steps=40_000, first_phase=0.1, batch=8, cells=32, learning_rate=2e-3, width=32, adversarial=0.001
+        "paper", steps=40_000, first_phase=0.1, batch=8, cells=32, learning_rate=2e-3, width=32, adversarial=1e-4
     ),
 }
 

@@ -62,7 +62,10 @@ class PaperBatches(Dataset[Batch]):
         rng = np.random.default_rng([self.config.seed, number])
         count, cells = self.config.batch, self.config.cells
         side = CELL * cells
-        chosen, corners = rng.integers(len(self.photos), size=count), rng.integers(PAPER_SIDE - side + 1, size=(count, 2))
+        chosen, corners = (
+            rng.integers(len(self.photos), size=count),
+            rng.integers(PAPER_SIDE - side + 1, size=(count, 2)),
+        )
         crops = [
             paper_cover(self.photos[index])[top : top + side, left : left + side]
             for index, (top, left) in zip(chosen, corners, strict=True)

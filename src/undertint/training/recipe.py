@@ -44,12 +44,12 @@ class Recipe(LightningModule):
         second_phase = self.global_step >= self.config.first_phase * self.config.steps
         stegos, terms = self.losses(batch, second_phase)
         if second_phase and self.config.adversarial:
-            terms |= self._contest(batch.covers[:JUDGED], stegos[:JUDGED])
+            terms |= self.contest(batch.covers[:JUDGED], stegos[:JUDGED])
         psnr = 10 * torch.log10(255**2 / functional.mse_loss(stegos, batch.covers).clamp(min=1e-6))
         figures = {name: value.detach() for name, value in {"psnr": psnr, **terms}.items()}
         return {"loss": torch.stack(list(terms.values())).sum(), "figures": figures, "stegos": stegos.detach()}
 
-    def _contest(self, covers: Tensor, stegos: Tensor) -> dict[str, Tensor]:
+    def contest(self, covers: Tensor, stegos: Tensor) -> dict[str, Tensor]:
         """Both players' losses. Each reaches only its own player's weights, so one backward pass serves both."""
         frozen = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
         fooled = torch.func.functional_call(self.discriminator, frozen, stegos)

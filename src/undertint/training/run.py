@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import signal
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -75,10 +76,13 @@ def train(
         batches = DataLoader(
             recipe.batches(photos), batch_size=None, sampler=numbers, collate_fn=_as_is, num_workers=hardware.workers
         )
+        on_ctrl_c = signal.getsignal(signal.SIGINT)
         try:
             with _arithmetic():
                 trainer.fit(recipe, batches, ckpt_path=run.checkpoint if done else None, weights_only=True)
         except (SystemExit, Cancelled):  # Lightning answers Ctrl-C and SIGTERM with an exit
+            if signal.getsignal(signal.SIGINT) != on_ctrl_c:  # and ignores any Ctrl-C after the first
+                signal.signal(signal.SIGINT, on_ctrl_c)
             raise Cancelled(f"stopped. Add --resume to go on from step {run.steps_done():,}") from None
         if not trainer.is_global_zero:
             return None
