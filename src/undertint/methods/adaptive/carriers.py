@@ -1,5 +1,6 @@
 """A cover as one row of integers with a cost for each: its pixels, or its JPEG coefficients."""
 
+from concurrent.futures import ThreadPoolExecutor
 from math import sqrt
 from typing import Protocol
 
@@ -86,20 +87,17 @@ class _Jpeg:
     front_share = salts.JPEG_SHARE
 
     def __init__(self, data: bytes, orientation: int) -> None:
-        from undertint.imaging.coefficients.codec import Coefficients  # the capacity of pixels needs no numba
-
         jpeg = Structure(data)
-        self._file, self._orientation = Coefficients(jpeg), orientation
+        with ThreadPoolExecutor(1) as pool:
+            pricing = pool.submit(_block_costs, jpeg)
+            from undertint.imaging.coefficients.codec import Coefficients  # numba loads meanwhile
+
+            self._file, self._orientation = Coefficients(jpeg), orientation
+            prices, saturated = pricing.result()
         if not self._file.complete:
             raise Unsupported("some of its scans are missing")
         blocks = self._file.first.copy().reshape(-1, 63)
-        plane = glimpse.first_plane(jpeg)
-        steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
-        prices = costs.juniward(plane, steps).reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
-
         non_zero = (blocks != 0).sum(axis=1, dtype=np.uint8)
-        rows, columns = self._file.first.shape[:2]
-        saturated = glimpse.clipped(plane).reshape(rows, 8, 8 * columns).any(axis=1).reshape(-1, 8).any(axis=1)
         prices[saturated | (non_zero == 0)] = np.inf
         prices[np.abs(blocks) >= LARGEST_COEFFICIENT] = np.inf
         # No change may carry a block across the line beyond which a glimpse reads it as zero.
@@ -119,3 +117,12 @@ class _Jpeg:
     def finish(self, samples: np.ndarray) -> Written:
         self._file.first[:] = samples.reshape(self._file.first.shape)
         return self._file.write(self._orientation), None
+
+
+def _block_costs(jpeg: Structure) -> tuple[np.ndarray, np.ndarray]:
+    """The (blocks, 63) costs in zigzag order, and whether each block has a saturated pixel."""
+    plane = glimpse.first_plane(jpeg)
+    steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
+    prices = costs.juniward(plane, steps).reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
+    rows = glimpse.clipped(plane).reshape(len(plane) // 8, 8, plane.shape[1]).any(axis=1)
+    return prices, rows.reshape(-1, 8).any(axis=1)
