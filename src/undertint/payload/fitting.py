@@ -72,15 +72,17 @@ class _Plan:
         left = self._left(reduced)
         # A secret that is smaller than an equal share stays exact, and leaves the others more.
         while len(reduced) > 1:
-            extra = self._sizes[reduced[0]] - self._overhead(reduced[0])
-            if extra > max(left / len(reduced), SMALLEST_COPY):
+            if self.exact_size(reduced[0]) > max(left / len(reduced), SMALLEST_COPY):
                 break
-            left -= extra
-            reduced.pop(0)
+            left -= self.exact_size(reduced.pop(0))
         left = self._left(reduced)
         if not reduced or left < SMALLEST_COPY * len(reduced):
             raise self._refusal(min(self.room - left + SMALLEST_COPY * len(reduced), self._whole))
         return reduced, left
+
+    def exact_size(self, index: int) -> int:
+        """What it takes of the streams' bytes if it stays exact."""
+        return self._sizes[index] - self._overhead(index)
 
     def load(self, index: int) -> Source:
         try:
@@ -121,14 +123,18 @@ class _Plan:
 def _carry_out(plan: _Plan, progress: Progress | None) -> Fitted:
     reduced, left = plan.divide()
     secrets, losses = list(plan.secrets), {}
-    resolutions: dict[pictures.Size, pictures.Size] = {}
+    resolutions: dict[pictures.Size, int] = {}
     for done, index in enumerate(reduced):
         secret = secrets[index]
         pulse = _pulse(progress, f"fitting {secret.label}", done, len(reduced))
         pulse()
+        share = left // (len(reduced) - done)
+        if plan.exact_size(index) <= share:  # the earlier ones left enough
+            left -= plan.exact_size(index)
+            continue
         source = plan.load(index)
         try:
-            reduction = _reduce(source, left // (len(reduced) - done), pulse, resolutions)
+            reduction = _reduce(source, share, pulse, resolutions)
         except InputError as error:
             raise plan.give_up(index, str(error)) from error
         if reduction is None:
@@ -141,9 +147,7 @@ def _carry_out(plan: _Plan, progress: Progress | None) -> Fitted:
     return Fitted(secrets, [losses[index] for index in sorted(losses)])
 
 
-def _reduce(
-    source: Source, room: int, pulse: Pulse, resolutions: dict[pictures.Size, pictures.Size]
-) -> Reduction | None:
+def _reduce(source: Source, room: int, pulse: Pulse, resolutions: dict[pictures.Size, int]) -> Reduction | None:
     if isinstance(source, Photo):
         return pictures.reduce(source, room, pulse, resolutions)
     from undertint.payload.reducing import grids, shapes  # they load numba

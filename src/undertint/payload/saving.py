@@ -77,6 +77,8 @@ def save_all(secrets: Sequence[Secret], folder: str | os.PathLike[str], force: b
                     (staging / name).replace(folder / name)
             else:
                 staging.rename(folder)
+        except InputError as error:
+            raise InputError(str(error).replace(str(staging), str(folder))) from error
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:

@@ -7,7 +7,7 @@ A coder is one int64 array, which numba passes cheaply: its registers, its conte
 """
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
 from undertint.payload.fields import Malformed
 
@@ -51,22 +51,22 @@ def _fresh(length: int) -> np.ndarray:
     return coder
 
 
-@njit(cache=True)
+@register_jitable
 def is_writing(coder: np.ndarray) -> bool:
     return coder[_WRITING] == 1
 
 
-@njit(cache=True)
+@register_jitable
 def chance_of_one(coder: np.ndarray, context: int) -> float:
     return (coder[_CONTEXTS + context] >> 8) / 65536
 
 
-@njit("i8(i8[::1], i8, i8)", cache=True)
+@register_jitable
 def _code(coder: np.ndarray, chance: int, bit: int) -> int:
     low, high = coder[_LOW], coder[_HIGH]
     middle = low + ((high - low) * chance >> 16)
     if not coder[_WRITING]:
-        bit = int(coder[_WINDOW] <= middle)
+        bit = 1 if coder[_WINDOW] <= middle else 0
     low, high = (low, middle) if bit else (middle + 1, high)
     while low >> 24 == high >> 24:
         place = _STREAM + coder[_POSITION]
@@ -80,16 +80,16 @@ def _code(coder: np.ndarray, chance: int, bit: int) -> int:
     return bit
 
 
-@njit("i8(i8[::1], i8, i8)", cache=True)
+@register_jitable
 def code_bit(coder: np.ndarray, context: int, bit: int) -> int:
     chance, uses = coder[_CONTEXTS + context] >> 8, coder[_CONTEXTS + context] & 0xFF
-    bit = _code(coder, chance, bit)
+    bit = _code(coder, chance, 1 if bit else 0)
     chance += (65536 - chance) // (uses + 2) if bit else -(chance // (uses + 2))
     coder[_CONTEXTS + context] = chance << 8 | min(uses + 1, _SLOWEST)
     return bit
 
 
-@njit("i8(i8[::1], i8, i8)", cache=True)
+@register_jitable
 def code_number(coder: np.ndarray, context: int, number: int) -> int:
     """0 to 2**25 - 2, as the exponent of `number + 1` in unary and then its lower bits; the first of those adapts."""
     exponent = 0
@@ -103,13 +103,13 @@ def code_number(coder: np.ndarray, context: int, number: int) -> int:
     return result - 1
 
 
-@njit("i8(i8[::1], i8, i8)", cache=True)
+@register_jitable
 def code_signed(coder: np.ndarray, context: int, number: int) -> int:
     magnitude = code_number(coder, context, abs(number))
     return -magnitude if magnitude and code_bit(coder, context + NUMBER_CONTEXTS - 1, number < 0) else magnitude
 
 
-@njit(cache=True)
+@register_jitable
 def bit_length(number: int) -> int:
     length = 0
     while number >> length:

@@ -1,8 +1,8 @@
 """Codes a set of grid points by halving its occupied cells, one axis at a time."""
 
 import numpy as np
-from numba import njit
 
+from undertint.compiled import compiled
 from undertint.payload.compact.arithmetic import code_bit
 
 _AXIS_BITS = 20  # of a cell's key, with slack so that a neighbour past the border is no other cell
@@ -51,7 +51,7 @@ def _among(keys: np.ndarray, ascending: np.ndarray) -> np.ndarray:
     return ascending[np.searchsorted(ascending, keys).clip(max=len(ascending) - 1)] == keys
 
 
-@njit(cache=True)
+@compiled
 def _code_halves(coder: np.ndarray, contexts: np.ndarray, occupied: np.ndarray) -> None:
     for cell in range(len(contexts)):
         occupied[cell, 0] = code_bit(coder, 2 * contexts[cell], occupied[cell, 0])

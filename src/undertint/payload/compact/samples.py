@@ -63,7 +63,7 @@ class Encoder:
         if self._holes is not None and self._coarseness:
             side = 1 << self._coarseness - 1
             rows, columns = (np.minimum(np.arange(0, n, side) + side // 2, n - 1) for n in self._holes.shape[2:])
-            subbands.code_holes(coder, self._holes[:, :, rows][..., columns].astype(np.int32))
+            subbands.code_holes(coder, self._holes[:, :, rows][..., columns].astype(np.int32, order="C"))
         return coder
 
 
@@ -114,7 +114,7 @@ def _code_plan(coder: np.ndarray, shape: tuple[int, ...], wanted: list[int] | No
         waiting = arithmetic.code_number(coder, subbands.CONTEXTS, possible ^ wanted[len(plan)] if wanted else 0)
         if waiting & ~possible or waiting == possible:
             raise Malformed("a volume is damaged")
-        plan.append(possible ^ waiting)
+        plan.append(possible ^ int(waiting))
     return plan
 
 

@@ -4,8 +4,8 @@ import struct
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
+from undertint.compiled import compiled
 from undertint.payload import compact
 from undertint.payload.compact import arithmetic, cloud, surface
 from undertint.payload.compact.arithmetic import NUMBER_CONTEXTS, code_signed
@@ -47,7 +47,7 @@ def encode(shape: GridShape, stl: bool, room: int) -> bytes:
         cloud.code(coder, depth, vertices, shape.positions)
         parents, order = _each_after_the_last(vertices), cloud.z_order(shape.positions)
     if shape.colours is not None:
-        _code_colours(coder, shape.colours[order], parents)
+        _code_colours(coder, np.ascontiguousarray(shape.colours[order]), parents)
     return head + arithmetic.written(coder)
 
 
@@ -78,7 +78,7 @@ def _each_after_the_last(count: int) -> np.ndarray:
     return np.arange(-1, count - 1).clip(min=0)
 
 
-@njit(cache=True)
+@compiled
 def _code_colours(coder: np.ndarray, colours: np.ndarray, parents: np.ndarray) -> np.ndarray:
     """Each channel against the parent's, moved as the channel before it moved."""
     for vertex in range(len(colours)):

@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from undertint.compiled import compiled
 from undertint.payload.compact import wavelet
 from undertint.payload.compact.arithmetic import NUMBER_CONTEXTS, bit_length, chance_of_one, code_bit, code_number
 
@@ -33,17 +34,19 @@ def code(
         wanted = np.zeros((0, 0, 0, 0), np.float32) if coefficients is None else coefficients[index]
         if code_bit(coder, _BAND, max(wanted.max(initial=0), -wanted.min(initial=0)) > 0.75 * step):
             halves = plan[level + 1] if level + 1 < len(plan) else 0
-            _code_band(coder, levels[index], wanted, 1 / step, orientation, siblings, above, halves)
+            band = np.zeros_like(levels[index])
+            _code_band(coder, band, wanted.copy(), 1 / step, orientation, siblings, above, halves)
+            levels[index] = band
     return levels
 
 
-@njit("i8(i4[:, :, :, :], i8, i8, i8, i8)", cache=True)
+@register_jitable
 def _at(band: np.ndarray, t: int, z: int, y: int, x: int) -> int:
     inside = t >= 0 and z >= 0 and 0 <= y < band.shape[2] and 0 <= x < band.shape[3]
     return band[t, z, y, x] if inside else 0
 
 
-@njit("void(i8[::1], i4[:, :, :, :], f4[:, :, :, :], f8, i8, u1[:, :, :, ::1], u1[:, :, :, ::1], i8)", cache=True)
+@compiled
 def _code_band(
     coder: np.ndarray,
     band: np.ndarray,
@@ -79,7 +82,7 @@ def _code_band(
             siblings[t, z, y, x] = min(sibling + magnitude, 255)
 
 
-@njit("void(i8[::1], i4[:, :, :, :])", cache=True)
+@compiled
 def code_holes(coder: np.ndarray, holes: np.ndarray) -> None:
     """Write, or read in place, a mask of zeros and ones."""
     for t, z, y, x in np.ndindex(holes.shape):

@@ -7,8 +7,9 @@ The angles of the open border predict the next triangle, as in Kaelberer et al.,
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba.extending import register_jitable
 
+from undertint.compiled import compiled
 from undertint.payload.compact.arithmetic import (
     NUMBER_CONTEXTS,
     bit_length,
@@ -54,7 +55,7 @@ def read(coder: np.ndarray, vertices: int, faces: int) -> Surface:
     return Surface(*_grow(coder, vertices, faces, table, table, column, column))
 
 
-@njit(cache=True, boundscheck=True)
+@compiled
 def _grow(
     coder: np.ndarray,
     vertices: int,
@@ -133,7 +134,7 @@ def _grow(
     return positions, triangles, parents, origins
 
 
-@njit(cache=True)
+@register_jitable
 def _code_apex(
     coder: np.ndarray,
     positions: np.ndarray,
@@ -166,7 +167,7 @@ def _code_apex(
     return _FRESH if code_bit(coder, _LATER, apex == _FRESH) else _code_index(coder, count, apex)
 
 
-@njit(cache=True)
+@register_jitable
 def _code_position(
     coder: np.ndarray, positions: np.ndarray, a: int, b: int, c: int, new: int, wanted: np.ndarray
 ) -> None:
@@ -187,27 +188,27 @@ def _code_position(
     positions[new, up] = _code_coordinate(coder, context, guess, wanted[up])
 
 
-@njit("void(b1)", cache=True)
+@register_jitable
 def _check(condition: bool) -> None:
     if not condition:
         raise ValueError("the stream describes no mesh")
 
 
-@njit("i8(i8[::1], i8, i8, i8)", cache=True)
+@register_jitable
 def _code_coordinate(coder: np.ndarray, context: int, guess: int, wanted: int) -> int:
     coordinate = guess + code_signed(coder, context, wanted - guess)
     _check(0 <= coordinate < 1 << GRID_BITS)
     return coordinate
 
 
-@njit(cache=True)
+@register_jitable
 def _code_index(coder: np.ndarray, count: int, vertex: int) -> int:
     vertex = count - 1 - code_number(coder, _INDEX, count - 1 - vertex)
     _check(vertex >= 0)
     return vertex
 
 
-@njit(cache=True)
+@register_jitable
 def _unused(edges: np.ndarray, corners: np.ndarray, done: np.ndarray, edge: int) -> int:
     """The corner at which `edge` starts in a source triangle that is still to be coded, or -1."""
     index = np.searchsorted(edges, edge)
@@ -221,7 +222,7 @@ def _unused(edges: np.ndarray, corners: np.ndarray, done: np.ndarray, edge: int)
 Vector = tuple[int, int, int]
 
 
-@njit(cache=True)
+@register_jitable
 def _angle(first: Vector, second: Vector, normal: Vector) -> int:
     """0 for a narrow gap up to 6 for a nearly flat one, and 7 for a reflex angle."""
     cross = _cross(first, second)
@@ -236,7 +237,7 @@ def _angle(first: Vector, second: Vector, normal: Vector) -> int:
     return passed
 
 
-@njit(cache=True)
+@register_jitable
 def _from(positions: np.ndarray, start: int, end: int) -> Vector:
     return (
         positions[end, 0] - positions[start, 0],
@@ -245,17 +246,17 @@ def _from(positions: np.ndarray, start: int, end: int) -> Vector:
     )
 
 
-@njit(cache=True)
+@register_jitable
 def _cross(u: Vector, v: Vector) -> Vector:
     return u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]
 
 
-@njit(cache=True)
+@register_jitable
 def _dot(u: Vector, v: Vector) -> int:
     return u[0] * v[0] + u[1] * v[1] + u[2] * v[2]
 
 
-@njit(cache=True)
+@register_jitable
 def _largest(u: Vector) -> int:
     axis = int(abs(u[1]) > abs(u[0]))
     return 2 if abs(u[2]) > abs(u[axis]) else axis

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from undertint.compiled import compiled
 
 Box = tuple[slice, ...]
 
@@ -88,21 +89,24 @@ def _roughness(values: np.ndarray, axis: int) -> float:
 
 
 def _lift(values: np.ndarray, axis: int, inverse: bool) -> None:
-    _lift_lines(np.moveaxis(values, axis, 3), inverse)
+    view = np.moveaxis(values, axis, 3)
+    lines = np.ascontiguousarray(view).reshape(-1, view.shape[3])
+    _lift_lines(lines, inverse)
+    view[...] = lines.reshape(view.shape)
 
 
-@njit("void(i8[:, :, :, :], b1)", cache=True)
+@compiled
 def _lift_lines(values: np.ndarray, inverse: bool) -> None:
-    """One level along the last axis, mirrored at both ends. The low half comes first."""
-    length = values.shape[3]
+    """One level along each row, mirrored at both ends. The low half comes first."""
+    length = values.shape[1]
     half = (length + 1) // 2
     line = np.empty(length, np.int64)
-    for i, j, k in np.ndindex(values.shape[:3]):
+    for row in range(len(values)):
         for x in range(length):
             if inverse:
-                line[x] = (values[i, j, k, x // 2 + x % 2 * half] * (_GROW if x % 2 else _SHRINK) + 32768) >> 16
+                line[x] = (values[row, x // 2 + x % 2 * half] * (_GROW if x % 2 else _SHRINK) + 32768) >> 16
             else:
-                line[x] = values[i, j, k, x]
+                line[x] = values[row, x]
         for turn in range(4):
             stage = 3 - turn if inverse else turn
             for x in range(1 - stage % 2, length, 2):
@@ -111,6 +115,6 @@ def _lift_lines(values: np.ndarray, inverse: bool) -> None:
                 line[x] += -change if inverse else change
         for x in range(length):
             if inverse:
-                values[i, j, k, x] = line[x]
+                values[row, x] = line[x]
             else:
-                values[i, j, k, x // 2 + x % 2 * half] = (line[x] * (_SHRINK if x % 2 else _GROW) + 32768) >> 16
+                values[row, x // 2 + x % 2 * half] = round(line[x] * 65536 / (_GROW if x % 2 else _SHRINK))

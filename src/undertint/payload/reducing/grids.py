@@ -20,13 +20,13 @@ def reduce(grid: Grid, room: int, pulse: Pulse) -> Reduction | None:
     small = grid.shrunk(_within_limit(grid.values.shape, grid.layout.series))
     holes = small.values == 0 if grid.zero_is_hole else ~np.isfinite(small.values)
     values = _filled(small.values, holes) if holes.any() and not holes.all() else small.values
-    if not np.abs(values).max() <= samples.MAX_MAGNITUDE:
-        raise InputError("its values are too large, or none is a number")
+    if not np.abs(values).max() <= samples.MAX_MAGNITUDE or 0 < np.ptp(values) < 1e-30:
+        raise InputError("its values are too large or too small, or none is a number")
     pulse()
     encoder = samples.Encoder(small.layout, dtype, values, holes if holes.any() else None)
     block = encoder.limit_holes(room // 3)
     finest, coarsest = encoder.steps
-    finest = min(max(finest, 0 if dtype.kind == "f" else 0.25), coarsest)  # by then whole numbers come back exactly
+    finest = min(max(finest, 0 if dtype.kind == "f" else 0.25), coarsest)  # rounding hides anything finer
     settings = range(int(_SETTINGS_AN_OCTAVE * math.log2(coarsest / finest)) + 1)
 
     def attempt(setting: int) -> bytes:

@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageChops
@@ -18,41 +19,114 @@ Size = tuple[int, int]
 MAX_PIXELS = 6_000_000
 _LEVELS = range(63)  # AV1's quantisers, coarsest first, without the lossless one
 _GROWTH = 0.06  # of the size's logarithm, for each level
-_LIKELY_BITS = 0.17  # a pixel, at the best resolution
-_RUNG = 2.0  # between the pixel counts that are tried
+_LIKELY_BITS = 0.22  # a pixel, at the best resolution
+_NOTCHES = 128  # of resolution, for each halving of the number of pixels
 _DECIBELS_A_DOUBLING = 1.8  # of the room
 _SMALLEST_SIDE = 8
+# tune: libavif's default trades PSNR for texture. The two filters are off by default in a still picture.
+_AOM = {"tune": "psnr", "enable-cdef": "1", "enable-restoration": "1"}
 
 
 @dataclass(frozen=True)
 class _Candidate:
-    size: Size
+    notch: int
     level: int
+    stream: bytes
     score: float
 
 
-def reduce(photo: Photo, room: int, pulse: Pulse, chosen: dict[Size, Size]) -> Reduction | None:
+def reduce(photo: Photo, room: int, pulse: Pulse, chosen: dict[Size, int]) -> Reduction | None:
     """`chosen` remembers resolutions, so that pictures of one size, such as a stereo pair, stay of one size."""
     image, views = as_image(photo), len(photo.views)
     if views == 1 and (file := _lossless(image, room)):
         return Reduction(compact.verbatim(file), ".webp", "a lossless WebP picture of 8 bits" + _notes(photo))
-
-    found = None
-    if size := chosen.get(image.size):
-        found = _fill(_resized(image, size), room, 25, pulse, final=True)
-    if not (size and found):
-        best = _best_resolution(image, views, room, pulse)
-        if best is None:
-            return None
-        size = chosen[image.size] = best.size
-        small = _resized(image, size)
-        found = _fill(small, room, best.level, pulse, final=True) or _fill(small, room, best.level, pulse, final=False)
-    if found is None:
+    search = _Search(image, views, room, pulse)
+    found = search.at(chosen[image.size]) if image.size in chosen else None
+    if not (found := found or search.best()):
         return None
-    sizes = change((image.width // views, image.height), (size[0] // views, size[1]), "pixels")
+    chosen[image.size] = found.setting
+    width, height = search.size(found.setting)
+    sizes = change((image.width // views, image.height), (width // views, height), "pixels")
     what = "an AVIF picture" if views == 1 else "a side-by-side AVIF picture, each view"
     loss = f"{what} with {sizes}, {fidelity(_psnr(image, found.trial))}{_notes(photo)}"
     return Reduction(found.trial, ".avif" if views == 1 else SIDE_BY_SIDE, loss)
+
+
+class _Search:
+    """A resolution is a notch: 0 is the largest that may be used, and the others are negative."""
+
+    def __init__(self, image: Image.Image, views: int, room: int, pulse: Pulse) -> None:
+        self._size, self._views, self._room, self._pulse = image.size, views, room, pulse
+        pixels = image.width * image.height
+        self._scale = min(1, math.sqrt(MAX_PIXELS / pixels), avif.MAX_SIDE / max(image.size))
+        self._lowest = -_NOTCHES * max(0, int(2 * math.log2(self._scale * max(image.size) / _SMALLEST_SIDE)))
+        likely = _NOTCHES * round(math.log2(8 * room / _LIKELY_BITS / (pixels * self._scale**2)))
+        self._likely = min(max(likely, self._lowest), 0)
+        self._highest = min(self._likely + 3 * _NOTCHES, 0)
+        self._reference = _resized(image, self.size(self._highest))
+        self._small = math.prod(self.size(self._likely)) <= 300_000  # then there is time for a slow encoder
+
+    def size(self, notch: int) -> Size:
+        scale, (width, height) = self._scale * 2 ** (notch / _NOTCHES / 2), self._size
+        return self._views * max(int(width / self._views * scale), 1), max(round(height * scale), 1)
+
+    def at(self, notch: int, level: int = 20) -> Found[bytes] | None:
+        found = self._best_level(notch, level, final=True)
+        return Found(notch, found.trial) if found else None
+
+    def best(self) -> Found[bytes] | None:
+        rough = self._climb()
+        if rough is None:
+            return None
+        if self._small and rough.notch < self._highest:
+            # One level is a tenth of the size or more, so the last bytes are filled with pixels instead.
+            notches = range(max(rough.notch - _NOTCHES, self._lowest), min(rough.notch + _NOTCHES, self._highest) + 1)
+            growth = 0.5 / _NOTCHES
+            start = rough.notch + int(math.log(0.95 * self._room / len(rough.stream)) / growth)
+            attempt = partial(self._encode, level=rough.level, final=True)
+            found = largest_that_fits(attempt, self._room, notches, start, growth, slack=0.025)
+        else:
+            found = self.at(rough.notch, rough.level)
+        return found or Found(rough.notch, rough.stream)
+
+    def _climb(self) -> _Candidate | None:
+        """With a quick encoder, double or halve the pixels for as long as the picture gets better."""
+        best = self._candidate(self._likely, 16)
+        for direction, end in ((1, self._highest + 1), (-1, self._lowest - 1)):
+            if best is None and direction == 1:
+                continue
+            if best and (best.notch != self._likely or (direction == -1 and best.level >= 35)):
+                break
+            for notch in range(self._likely + direction * _NOTCHES, end, direction * _NOTCHES):
+                other = self._candidate(notch, best.level - 8 * direction if best else 0)
+                if best and (other is None or other.score <= best.score):
+                    break
+                best = other
+        return best
+
+    def _candidate(self, notch: int, level: int) -> _Candidate | None:
+        found = self._best_level(notch, level, final=False)
+        if found is None:
+            return None
+        unused = math.log2(self._room / len(found.trial)) if found.setting < _LEVELS[-1] else 0
+        score = _psnr(self._reference, found.trial) + _DECIBELS_A_DOUBLING * unused
+        return _Candidate(notch, found.setting, found.trial, score)
+
+    def _best_level(self, notch: int, level: int, final: bool) -> Found[bytes] | None:
+        attempt = partial(self._encode, notch, final=final)
+        return largest_that_fits(attempt, self._room, _LEVELS, level, _GROWTH, slack=0.05 if final else 0.2)
+
+    def _encode(self, notch: int, level: int, final: bool) -> bytes:
+        self._pulse()
+        image = _resized(self._reference, self.size(notch))
+        rough, careful = (6, 3) if self._small else (8, 6 if image.width * image.height <= 2_000_000 else 8)
+        speed = careful if final else rough
+        if image.mode not in ("LA", "RGBA"):
+            return avif.strip(image.size, _avif(image, level, speed))
+        # Clear pixels may have any colour, and a flat one costs the least.
+        colour, alpha = image.convert(image.mode[:-1]), image.getchannel("A")
+        colour.paste("gray", mask=alpha.point(lambda value: 255 * (value == 0)))
+        return avif.strip(image.size, _avif(colour, level, speed), _avif(alpha, level, speed))
 
 
 def _notes(photo: Photo) -> str:
@@ -71,63 +145,10 @@ def _lossless(image: Image.Image, room: int) -> bytes | None:
     return file.getvalue() if file.tell() < room else None
 
 
-def _best_resolution(image: Image.Image, views: int, room: int, pulse: Pulse) -> _Candidate | None:
-    """Climb a ladder of resolutions with a quick encoder, from a likely rung, while the picture gets better."""
-    pixels = image.width * image.height
-    top = min(1, math.sqrt(MAX_PIXELS / pixels), avif.MAX_SIDE / max(image.size))
-    last = max(0, int(2 * math.log(top * max(image.size) / _SMALLEST_SIDE, _RUNG)))
-    start = min(max(round(math.log(pixels * top**2 * _LIKELY_BITS / (8 * room), _RUNG)), 0), last)
-
-    def size_at(rung: int) -> Size:
-        scale = top * _RUNG ** (-rung / 2)
-        return views * max(int(image.width / views * scale), 1), max(round(image.height * scale), 1)
-
-    reference = _resized(image, size_at(max(start - 3, 0)))
-
-    def candidate(rung: int, level: int) -> _Candidate | None:
-        size = size_at(rung)
-        found = _fill(_resized(reference, size), room, level, pulse, final=False)
-        if found is None:
-            return None
-        unused = math.log2(room / len(found.trial)) if found.setting < _LEVELS[-1] else 0
-        return _Candidate(size, found.setting, _psnr(reference, found.trial) + _DECIBELS_A_DOUBLING * unused)
-
-    shift = round(0.8 * math.log(_RUNG) / _GROWTH)
-    best = candidate(start, 20)
-    if best and best.level >= 40 and start == 0:
-        return best
-    for direction, end in ((1, last + 1), (-1, max(start - 4, -1))):
-        for rung in range(start + direction, end, direction):
-            other = candidate(rung, best.level + direction * shift if best else 0)
-            if best and (other is None or other.score <= best.score):
-                break
-            best = other
-        if best is None or best.size != size_at(start):
-            break
-    return best
-
-
-def _fill(image: Image.Image, room: int, level: int, pulse: Pulse, final: bool) -> Found[bytes] | None:
-    pixels = image.width * image.height
-    speed = (4 if pixels <= 300_000 else 6 if pixels <= 2_000_000 else 8) if final else 8 if pixels <= 300_000 else 9
-
-    def attempt(level: int) -> bytes:
-        pulse()
-        if image.mode not in ("LA", "RGBA"):
-            return avif.strip(image.size, _encode(image, level, speed))
-        # Resizing left the colour of clear pixels black or random; a flat one costs the least.
-        colour, alpha = image.convert(image.mode[:-1]), image.getchannel("A")
-        colour.paste("gray", mask=alpha.point(lambda value: 255 * (value == 0)))
-        return avif.strip(image.size, _encode(colour, level, speed), _encode(alpha, level, speed))
-
-    return largest_that_fits(attempt, room, _LEVELS, level, _GROWTH, slack=0.05 if final else 0.2)
-
-
-def _encode(image: Image.Image, level: int, speed: int) -> bytes:
+def _avif(image: Image.Image, level: int, speed: int) -> bytes:
     file = io.BytesIO()
-    subsampling = "4:0:0" if image.mode == "L" else "4:4:4" if level >= 45 else "4:2:0"
-    options = {"subsampling": subsampling, "range": "full", "autotiling": False, "advanced": {"tune": "psnr"}}
-    image.save(file, "AVIF", quality=round(level * 100 / 63), speed=speed, codec="aom", **options)
+    layout = {"subsampling": "4:0:0" if image.mode == "L" else "4:4:4", "range": "full", "autotiling": False}
+    image.save(file, "AVIF", quality=round(level * 100 / 63), speed=speed, codec="aom", advanced=_AOM, **layout)
     return file.getvalue()
 
 

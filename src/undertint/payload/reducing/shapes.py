@@ -63,7 +63,7 @@ def _reduce_mesh(source: Shape, room: int, pulse: Pulse) -> Reduction | None:
     faces = change((len(source.triangles),), (len(best.shape.triangles),), "faces")
     loss = f"a mesh with {faces}, {_error(distances, source)}"
     if not source.stl:
-        loss += "; it has no textures or materials" + ("" if source.colours is None else ", only vertex colours")
+        loss += "; only its geometry is kept" if source.colours is None else "; colours are kept at its vertices only"
     return Reduction(best.stream, ".stl" if source.stl else ".ply", loss)
 
 

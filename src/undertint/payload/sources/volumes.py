@@ -3,6 +3,8 @@
 import gzip
 import io
 import math
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from undertint.payload.values import array_from_file
 
 GZIP = b"\x1f\x8b"
 
-_MILLIMETRES = 2  # in NIfTI's `xyzt_units`
+_NIFTI_UNITS = {"m": 1, "mm": 2, "um": 3}
 _DEFLATED_DICOM = b"1.2.840.10008.1.2.1.99"
 _UNIT_NAMES = {"micron": "um", "µm": "um", "\\u00B5m": "um"}
 
@@ -78,7 +80,7 @@ def dicom(data: bytes, limit: int) -> Grid:
     through = through if through.any() else np.cross(along, down) * depth
     # DICOM's axes point left and back, NIfTI's right and forward.
     affine = np.column_stack([along * width, down * height, through, corners[0]]) * [[-1], [-1], [1]]
-    scaling = (1, float(first("RescaleSlope", 1)), float(first("RescaleIntercept", 0)), _MILLIMETRES)
+    scaling = (1, float(first("RescaleSlope", 1)), float(first("RescaleIntercept", 0)), _NIFTI_UNITS["mm"])
     return _nifti_grid(values.reshape(shape), affine, scaling)
 
 
@@ -99,17 +101,30 @@ def tiff(data: bytes, limit: int) -> Grid:
         else:
             values = _decoded_by_opencv(data)
         imagej = file.imagej_metadata or {}
-        unit = _UNIT_NAMES.get(imagej.get("unit", ""), imagej.get("unit"))
-        unit = unit or {2: "inch", 3: "cm"}.get(page.resolutionunit)
-        width, height = (1 / (resolution or 1) for resolution in page.resolution)
+        *spacing, unit = _tiff_spacing(page, imagej)
+    layout = Layout("tif", None, (*spacing, TIFF_UNITS.index(unit) if unit in TIFF_UNITS else 0))
     if values.ndim == 4 and page.samplesperpixel > 1:
-        series = 3
+        return _grid(values, replace(layout, series=3))
+    frames, slices, channels = (int(imagej.get(axis, 1)) for axis in ("frames", "slices", "channels"))
+    if channels == 1 and 1 in (frames, slices):
+        return _grid(values.reshape(-1, *values.shape[-2:]), layout)
+    # A hyperstack has one axis more than a plain TIFF can tell.
+    values = values.reshape(frames, slices, channels, *values.shape[-2:]).swapaxes(1, 2)
+    scaling = (1, 1, 0, _NIFTI_UNITS.get(unit, 0))
+    return _nifti_grid(values.reshape(-1, *values.shape[2:]), np.diag([*spacing[::-1], 1]), scaling)
+
+
+def _tiff_spacing(page: Any, imagej: dict[str, Any]) -> tuple[float, float, float, str]:
+    """Of pages, rows and columns, and its unit."""
+    ome = dict(re.findall(r'PhysicalSize(\w{1,5})="([^"]{1,32})"', page.description))
+    if "X" in ome:
+        depth, height, width = (float(ome.get(axis, ome["X"])) for axis in "ZYX")
+        unit = ome.get("XUnit", "um")
     else:
-        values, series = values.reshape(-1, *values.shape[-2:]), None
-    depth = abs(float(imagej.get("spacing", 0))) or width
-    return _grid(
-        values, Layout("tif", series, (depth, height, width, TIFF_UNITS.index(unit) if unit in TIFF_UNITS else 0))
-    )
+        width, height = (1 / (resolution or 1) for resolution in page.resolution)
+        depth = abs(float(imagej.get("spacing", 0))) or width
+        unit = imagej.get("unit") or {2: "inch", 3: "cm"}.get(page.resolutionunit, "")
+    return depth, height, width, _UNIT_NAMES.get(unit, unit)
 
 
 def _decoded_by_opencv(data: bytes) -> np.ndarray:
