@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from PIL import Image
@@ -73,6 +73,11 @@ class Picture:
                     luma = self.decode_luma(factor) if self.decode_luma else _mean_luma(self.pixels, factor)
                 self._lumas[factor] = _read_only(luma)
             return self._lumas[factor]
+
+    def with_pixels(self, pixels: np.ndarray, alpha: np.ndarray | None) -> "Picture":
+        """Other pixels in the same colour space, with no file behind them."""
+        planes, size = Planes(pixels, alpha), (pixels.shape[1], pixels.shape[0])
+        return replace(self, size=size, decode=lambda: planes, decode_luma=None, data=None, format=None)
 
     def _decoded(self) -> Planes:
         with self._planes_lock:

@@ -101,7 +101,11 @@ def add_residual(pixels: np.ndarray, residual: np.ndarray, placement: Placement)
 
     height, width, colours = pixels.shape
     depth, scale = (cv2.CV_8U, 1) if pixels.dtype == np.uint8 else (cv2.CV_16U, 257)
-    mixing = scale * _mixing(pixels, len(residual))
+    if len(residual) > colours:
+        residual = np.tensordot(LUMA, residual, 1)[None]
+    glance = pixels[::7, ::7]
+    tinted = len(residual) < colours and (glance != glance[..., :1]).any()  # a grey photo stays grey
+    gains = (scale * (_TINT if tinted else np.ones(3))).tolist()
     padded = np.pad(residual, ((0, 0), (1, 1), (1, 1)))  # the resampler repeats edges, and zero should lie beyond
     rows, columns = (
         Axis(count, 1 / float(spacing), float(length / 2 + (count / 2 - centre) / spacing))
@@ -112,16 +116,9 @@ def add_residual(pixels: np.ndarray, residual: np.ndarray, placement: Placement)
     wide = [resample_columns(plane, columns) for plane in padded]
     stego = np.empty_like(pixels)
     for band in bands(height, width):
-        change = cv2.merge([resample_rows(plane, rows.part(band.start, band.stop)) for plane in wide])
-        stego[band] = cv2.add(pixels[band], cv2.transform(change, mixing), dtype=depth).reshape(-1, width, colours)
+        planes = [resample_rows(plane, rows.part(band.start, band.stop)) for plane in wide]
+        change = cv2.merge(
+            [cv2.multiply(planes[colour % len(planes)], gains[colour], dtype=cv2.CV_16S) for colour in range(colours)]
+        )
+        stego[band] = cv2.add(pixels[band], change, dtype=depth).reshape(-1, width, colours)
     return stego
-
-
-def _mixing(pixels: np.ndarray, planes: int) -> np.ndarray:
-    """(colours, planes): how much of each plane of a residual goes into each colour."""
-    if pixels.shape[2] == 1:
-        return LUMA[None] if planes == 3 else np.ones((1, 1))
-    if planes == 3:
-        return np.eye(3)
-    glance = pixels[::7, ::7]
-    return np.ones((3, 1)) if (glance == glance[..., :1]).all() else _TINT[:, None]  # a grey photo stays grey

@@ -1,7 +1,6 @@
 """From a message to finished files."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -9,24 +8,22 @@ from undertint.coding import concatenated
 from undertint.envelope.keys import Key, Keyring
 from undertint.envelope.sealing import TAG_BYTES, body_key, fresh_nonce, seal
 from undertint.errors import DoesNotFit
-from undertint.imaging import channels, writing
+from undertint.imaging import writing
 from undertint.imaging.picture import Picture
-from undertint.imaging.reading import load
 from undertint.methods.contract import Attempt, Options
 from undertint.methods.neural.grid import add_residual
 from undertint.methods.neural.header import METHOD, SALT, Header
 from undertint.methods.neural.host import Host
 from undertint.methods.neural.layout import Layout
-from undertint.methods.neural.levels import LEVELS, Channel
+from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.planning import Plan, Planner
 from undertint.progress import Progress, report
 
-_TRIAL_SIDE = 3000  # a larger picture may be averaged down to this first
 _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan
 
 
 def capacity(cover: Picture, options: Options) -> int:
-    return max(0, Planner(Host(cover, options)).capacity - TAG_BYTES)
+    return max(0, Planner(Host(cover, options)).limit().length - TAG_BYTES)
 
 
 def attempts(
@@ -34,12 +31,11 @@ def attempts(
 ) -> Iterator[Attempt]:
     """The planned setting, then stronger ones, in case the cover fares worse than its stand-in did."""
     host = Host(cover, options)
-    planner = Planner(host)
-    holds = max(0, planner.capacity - TAG_BYTES)
-    if len(message) > holds:
+    plan, longest = Planner(host).plan(len(message) + TAG_BYTES, progress)
+    holds = max(0, longest - TAG_BYTES)
+    if plan is None:
         raise DoesNotFit(f"the message needs {len(message)} bytes, but {cover.name} holds {holds}", len(message), holds)
-    plan = planner.plan(len(message) + TAG_BYTES, progress)
-    trials = {name: partial(_through, channel) for name, channel in LEVELS[options.survive].trials.items()}
+    trials = LEVELS[options.survive].trials
     for notches in _RETRIES:
         report(progress, "hiding", 0)
         residual = _residual(host, plan.stronger(notches), message, keys.master(SALT))
@@ -58,7 +54,3 @@ def _residual(host: Host, plan: Plan, message: bytes, master: Key) -> np.ndarray
     code = concatenated.encode(seal(master, METHOD, nonce, header, message), layout.count)
     grid = host.grid(plan.setting.rows, plan.setting.columns)
     return grid.residual(layout.symbols(header, code), layout.dither, plan.setting.step, master, plan.beacon)
-
-
-def _through(channel: Channel, picture: Picture) -> Picture:
-    return load(channel(channels.as_sent(picture, grey=True, long_side=_TRIAL_SIDE)))

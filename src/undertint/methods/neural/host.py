@@ -1,6 +1,5 @@
 """A cover and its working grid, ready to take symbols."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from undertint.envelope.keys import Key
 from undertint.imaging import writing
 from undertint.imaging.picture import Picture
-from undertint.imaging.samples import Planes
 from undertint.methods.contract import Options
 from undertint.methods.neural.beacon import Beacon, visibility_mask
 from undertint.methods.neural.grid import Placement, planes_of, sample
@@ -40,7 +38,7 @@ class Host:
     def __init__(self, original: Picture, options: Options) -> None:
         self.original, self.format, self.level = original, options.format, options.survive
         self.model = load_model(options.model, options.device)
-        self.cover = with_pixels(original, writing.storable(original, options.format), original.alpha)
+        self.cover = original.with_pixels(writing.storable(original, options.format), original.alpha)
         shape, grid = original.size[::-1], self.model.manifest.grid
         own_size = self.level == "file" or max(shape) <= grid
         self.placement = Placement.own_size(shape) if own_size else Placement.spanning(shape, grid)
@@ -51,9 +49,3 @@ class Host:
         if (rows, columns) not in self._grids:
             self._grids[rows, columns] = Grid(self.model, self.cover, self.placement, rows, columns)
         return self._grids[rows, columns]
-
-
-def with_pixels(picture: Picture, pixels: np.ndarray, alpha: np.ndarray | None) -> Picture:
-    """Other pixels in the same colour space."""
-    planes, size = Planes(pixels, alpha), (pixels.shape[1], pixels.shape[0])
-    return replace(picture, size=size, decode=lambda: planes, decode_luma=None, data=None, format=None)

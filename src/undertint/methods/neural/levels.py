@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from undertint.imaging import channels, edits
+from undertint.imaging.picture import Picture
+from undertint.imaging.reading import load
 
 Channel = Callable[[np.ndarray], np.ndarray]  # on uint8 luma
+Trial = Callable[[Picture], Picture]
 Parts = Callable[[np.ndarray], list[np.ndarray]]  # from any map over the picture, the parts that may be left of it
 
 TRIM = 1 / 6
@@ -28,7 +32,7 @@ class Level:
     typical: float  # bits that a slot brings at the first step, as a first guess
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
-    trials: Mapping[str, Channel] = field(default_factory=dict)
+    trials: Mapping[str, Trial] = field(default_factory=dict)
 
 
 def _forwarded(luma: np.ndarray) -> np.ndarray:
@@ -62,15 +66,27 @@ def _cropped(whole: np.ndarray) -> list[np.ndarray]:
     return [edits.window(whole, across, down, x, y) for across, down in shapes for x in ends for y in ends]
 
 
-def _steps(steps: str) -> Channel:
-    return lambda luma: edits.apply(luma, steps)
+def shrunk_badly(picture: Picture) -> Picture:
+    """As the worst messenger does it, without antialiasing: what aliases is noise to the reader."""
+    pixels = channels.shrink(picture.pixels, 1280, "plain-bilinear")
+    alpha = None if picture.alpha is None else channels.shrink(picture.alpha, 1280, "plain-bilinear")
+    return picture.with_pixels(pixels, alpha)
 
 
-_MESSENGER_TRIALS: dict[str, Channel] = {
-    "forwarded at 1280 and 1024 px, JPEG 70": lambda luma: channels.messenger(
-        channels.messenger(luma, 1280, 70, "plain-bilinear"), 1024, 70, "bilinear"
-    ),
-    "trimmed by a sixth": lambda luma: channels.messenger(edits.trim(luma, TRIM), 1080, 70, "area"),
+def _forwarded_badly(picture: Picture) -> Picture:
+    once = channels.jpeg(channels.as_sent(shrunk_badly(picture), grey=True), 70)
+    return load(channels.messenger(once, 1024, 70, "bilinear"))
+
+
+def _trial(channel: Channel | str) -> Trial:
+    """A channel, or the steps of `edits.apply`, on luma."""
+    run = partial(edits.apply, steps=channel) if isinstance(channel, str) else channel
+    return lambda picture: load(run(channels.as_sent(picture, grey=True, long_side=1536)))
+
+
+_MESSENGER_TRIALS = {
+    "trimmed by a sixth": _trial(f"trim={TRIM},messenger=1080"),
+    "forwarded at 1280 and 1024 px, JPEG 70": _forwarded_badly,
 }
 
 LEVELS = {
@@ -91,10 +107,10 @@ LEVELS = {
         clarity=15,
         trials={
             **_MESSENGER_TRIALS,
-            "cropped to 60%": lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75, "area"),
-            "straightened by 3°": _steps("shrink=1600,straighten=3,messenger=1280"),
-            "in a screenshot": _steps("screenshot,messenger=1600"),
-            "captioned, with more contrast": _steps("shrink=1600,contrast=1.15,caption,messenger=1280"),
+            "cropped to 60%": _trial(lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75)),
+            "straightened by 3°": _trial("shrink=1600,straighten=3,messenger=1280"),
+            "in a screenshot": _trial("screenshot,messenger=1600"),
+            "captioned, with more contrast": _trial("shrink=1600,contrast=1.15,caption,messenger=1280"),
         },
     ),
 }

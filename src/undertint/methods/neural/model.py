@@ -98,6 +98,7 @@ class Model:
             raise InputError(f"device {self._device!r} is not available: use cpu, or cuda with onnxruntime-gpu")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers run their own threads, and a pool would spin beside them
+        options.enable_cpu_mem_arena = False  # it would keep its peak for ever
         options.log_severity_level = 4
         path = self._folder / f"{graph}.onnx"
         try:

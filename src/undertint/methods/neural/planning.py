@@ -2,8 +2,8 @@
 
 import bisect
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from undertint.coding import concatenated
 from undertint.imaging import writing
@@ -15,11 +15,13 @@ from undertint.methods.neural.rehearsal import Rehearsal
 from undertint.progress import Progress, report
 
 MARGIN = 1.02  # over the worst case of the level
-_FULL_MARGIN = 1.1  # so that a message as long as the capacity is sure to find a setting
+_SPARE = 1.1  # so that a message as long as the capacity is sure to find a setting
 _HEADER_INFORMATION = 1.7 * HEADER_BITS
 _BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
+_PLAIN = 0.15  # bits a slot; a cover that carries less is tried with
+_PLAIN_NOTCHES, _PLAIN_THINNING = 13, 32  # twice the step, in a quarter of the slots
 _REHEARSALS = 5
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
 
@@ -34,6 +36,14 @@ class Plan:
         return Plan(replace(self.setting, strength=strength), self.beacon * (STEPS[notches] / STEPS[0]) ** 1.5)
 
 
+@dataclass(frozen=True)
+class Limit:
+    """The longest message, and the setting that carries it."""
+
+    setting: Setting
+    length: int
+
+
 class Planner:
     """Lengths are of sealed messages, in bytes.
 
@@ -46,38 +56,47 @@ class Planner:
         extra = _LOSSY_FILE if host.level == "file" and host.format not in writing.LOSSLESS else 0
         self._thriftiest, strongest = (bisect.bisect(STEPS, step) - 1 + extra for step in self._level.steps)
         densest = bisect.bisect(FILLS, min(self._level.fills[1], host.model.manifest.channels)) - 1
-        self._fullest = Setting(host.level, strongest, densest, *host.cells)
+        self._usual = Setting(host.level, strongest, densest, *host.cells)
         self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
-        self._rehearsal = Rehearsal(host, self._fullest) if min(host.cells) > 0 else None
+        self._rehearsal = Rehearsal(host, self._usual) if body_slots(self._usual) > 0 else None
 
-    @cached_property
-    def capacity(self) -> int:
-        if self._rehearsal is None or body_slots(self._fullest) <= 0:
-            return 0
-        outcome = self._rehearsal.run(self._fullest, 0)
-        if outcome.header < _HEADER_INFORMATION:
-            return 0
-        lengths = range(1, MAX_LENGTH + 1)
-        return bisect.bisect(lengths, False, key=lambda n: _margin(outcome.body, self._fullest, n) < _FULL_MARGIN)
+    def limit(self) -> Limit:
+        """The encoder leaves blank regions alone at the usual strength. A cover that has little else needs more."""
+        usual = self._limit_at(self._usual)
+        if usual.length * 8 > _PLAIN * body_slots(self._usual) or not self._host.model.manifest.lattice:
+            return usual
+        strength = min(self._usual.strength + _PLAIN_NOTCHES, len(STEPS) - 1)
+        plain = replace(self._usual, strength=strength, density=max(0, self._usual.density - _PLAIN_THINNING))
+        return max(usual, self._limit_at(plain), key=lambda limit: limit.length)
 
-    def plan(self, length: int, progress: Progress | None) -> Plan:
-        """The fullest setting, if no fainter one will do."""
+    def _limit_at(self, setting: Setting) -> Limit:
+        if self._rehearsal is None:
+            return Limit(setting, 0)
+        outcome = self._rehearsal.run(setting, 0)
+        lengths = range(1, MAX_LENGTH + 1 if outcome.header >= _HEADER_INFORMATION else 0)
+        return Limit(setting, bisect.bisect(lengths, False, key=lambda n: _margin(outcome.body, setting, n) < _SPARE))
+
+    def _plan(self, length: int, fullest: Setting, progress: Progress | None) -> Plan:
+        """`fullest` itself, if no fainter setting will do."""
         if self._rehearsal is None or not self._host.model.manifest.lattice:
-            return Plan(self._fullest, self._first_beacon)
-        if (middle := self._middle(length)) != self._fullest:
+            return Plan(fullest, self._first_beacon)
+        if (middle := _middle(fullest, length)) != fullest:
             plan = self._faintest(Rehearsal(self._host, middle), middle, length, progress)
             if plan.setting != middle:
                 return plan
-        return self._faintest(self._rehearsal, self._fullest, length, progress)
+        return self._faintest(self._rehearsal, fullest, length, progress)
 
-    def _middle(self, length: int) -> Setting:
-        """At the level "file", time follows the cells in use, so it should follow the message and not the picture."""
-        whole = self._fullest
-        if whole.level != "file":
-            return whole
-        cells = 16 * length / _FILE_FILL
-        side = 2 * math.ceil(max(CANVAS, math.sqrt(cells), cells / min(whole.rows, whole.columns)) / 2)
-        return replace(whole, rows=min(whole.rows, side), columns=min(whole.columns, side))
+    def plan(self, length: int, progress: Progress | None) -> tuple[Plan | None, int]:
+        """The plan, or None if the message does not fit; and the longest one that does."""
+        # Most covers have the usual limit, so planning need not wait for it.
+        with ThreadPoolExecutor(1) as pool:
+            measuring = pool.submit(self.limit)
+            hopeless = concatenated.fewest_slots(length) > body_slots(self._usual)
+            plan = None if hopeless else self._plan(length, self._usual, progress)
+            limit = measuring.result()
+        if length > limit.length:
+            return None, limit.length
+        return plan if limit.setting == self._usual else self._plan(length, limit.setting, progress), limit.length
 
     def _faintest(self, rehearsal: Rehearsal, fullest: Setting, length: int, progress: Progress | None) -> Plan:
         least_strength, beacon = self._thriftiest, self._first_beacon
@@ -115,6 +134,15 @@ class Planner:
             return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= MARGIN
 
         return on_path(bisect.bisect(range(fullest.density), False, key=enough))
+
+
+def _middle(whole: Setting, length: int) -> Setting:
+    """At the level "file", time follows the cells in use, so they should follow the message and not the picture."""
+    if whole.level != "file":
+        return whole
+    cells = 16 * length / _FILE_FILL
+    side = 2 * math.ceil(max(CANVAS, math.sqrt(cells), cells / min(whole.rows, whole.columns)) / 2)
+    return replace(whole, rows=min(whole.rows, side), columns=min(whole.columns, side))
 
 
 def _gain(tried: Setting, setting: Setting) -> float:

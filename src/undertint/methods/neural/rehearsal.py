@@ -13,14 +13,13 @@ from undertint.imaging.reading import load
 from undertint.methods.neural.beacon import Beacon
 from undertint.methods.neural.grid import Placement, add_residual, planes_of
 from undertint.methods.neural.header import HEADER_BITS, Setting
-from undertint.methods.neural.host import Grid, Host, with_pixels
+from undertint.methods.neural.host import Grid, Host
 from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
-from undertint.methods.neural.levels import LEVELS
+from undertint.methods.neural.levels import LEVELS, shrunk_badly
 from undertint.methods.neural.model import CELL
 from undertint.methods.neural.view import View
 
 _KEY = Key(bytes(32))  # the outcome hardly depends on the key, and `capacity` must not depend on it at all
-_SENT_SIDE = 1280
 _TILE = 128  # pixels
 
 
@@ -43,7 +42,7 @@ class Rehearsal:
             self._cells = self._placement.cells_inside(self._stand_in.size[::-1])
             self._grid = Grid(host.model, self._stand_in, self._placement, *self._cells)
         else:
-            self._stand_in = _shrunk(host.cover)
+            self._stand_in = shrunk_badly(host.cover)
             self._placement = host.placement.resized(host.cover.size[::-1], self._stand_in.size[::-1])
             self._grid = host.grid(*self._cells)
 
@@ -80,17 +79,8 @@ class Rehearsal:
         # A shrunk stand-in is left unwritten: the cover's own quantisation shrinks with it, to next to nothing.
         shrunk = self._level.trials and self._stand_in.size != self._host.cover.size
         if shrunk or self._host.format in writing.LOSSLESS:
-            return with_pixels(self._stand_in, pixels, self._stand_in.alpha)
+            return self._stand_in.with_pixels(pixels, self._stand_in.alpha)
         return load(jpeg.write(pixels, self._host.original, None))
-
-
-def _shrunk(cover: Picture) -> Picture:
-    """Without antialiasing, as the worst messenger does it: what aliases is noise to the reader."""
-    pixels, alpha = (
-        None if samples is None else channels.shrink(samples, _SENT_SIDE, "plain-bilinear")
-        for samples in (cover.pixels, cover.alpha)
-    )
-    return with_pixels(cover, pixels, alpha)
 
 
 def _mosaic(cover: Picture, rows: int, columns: int) -> Picture:
@@ -104,4 +94,4 @@ def _mosaic(cover: Picture, rows: int, columns: int) -> Picture:
         else:
             starts = np.linspace(first, first + span - _TILE, CANVAS * CELL // _TILE).astype(int) // 16 * 16
             kept.append(np.add.outer(starts, np.arange(_TILE)).ravel())
-    return with_pixels(cover, cover.pixels[np.ix_(*kept)], None)
+    return cover.with_pixels(cover.pixels[np.ix_(*kept)], None)

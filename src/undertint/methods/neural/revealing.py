@@ -27,7 +27,6 @@ def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
     if min(picture.size) < _SMALLEST:
         return None
     for view in _unedited_views(picture, load_model(options.model, options.device)):
-        view.latent  # noqa: B018 - worked out while the passphrase is still being stretched
         if opened := open_message(view, keys.master(SALT)):
             return Reading(opened.message, METHOD, opened.header.setting.level, opened.margin)
     return None

@@ -4,9 +4,6 @@ The lattice forgives noise but not gain: at five steps from zero, 5% more contra
 linear, a shift, a tone curve and a blur are all a few numbers, which Gauss-Newton finds from the lattice itself.
 """
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-
 import numpy as np
 
 from undertint.methods.neural.grid import Placement, cell_positions, sample
@@ -17,42 +14,43 @@ TAU = np.float32(2 * np.pi)
 _FILTER_SPREAD = np.array([0.04, 0.05, 0.04, 0.12, 0.12])
 # then, in pixels, the shift at the centre and at the edges, for y and for x.
 _SHIFT_SPREAD = np.array([0.15, 0.25, 0.25] * 2)
+_AS_IS = np.zeros(len(_FILTER_SPREAD))
 _EDGE = 384
 _MOST_SLOTS = 24_000
 
 
-@dataclass(frozen=True, eq=False)
 class View:
-    model: Model
-    planes: np.ndarray  # the received picture, (planes, height, width)
-    placement: Placement
-    rows: int
-    columns: int
-    weights: np.ndarray = field(default_factory=lambda: np.zeros(len(_FILTER_SPREAD)))  # of `_filtered`
-
-    @cached_property
-    def sampled(self) -> np.ndarray:
-        return sample(self.planes, self.placement, self.rows, self.columns)
-
-    @cached_property
-    def latent(self) -> np.ndarray:
-        return self.model.analyse(self._corrected)
-
-    @cached_property
-    def visible(self) -> np.ndarray:
-        return self.placement.visible(self.planes.shape[1:], self.rows, self.columns)
+    def __init__(
+        self,
+        model: Model,
+        planes: np.ndarray,
+        placement: Placement,
+        rows: int,
+        columns: int,
+        weights: np.ndarray = _AS_IS,
+    ) -> None:
+        """`planes` is the received picture, (planes, height, width). `weights` says how much of each filter to add."""
+        self.model, self.planes, self.placement, self.rows, self.columns = model, planes, placement, rows, columns
+        self.visible = placement.visible(planes.shape[1:], rows, columns)
+        self.sampled = self._corrected = sample(planes, placement, rows, columns)
+        self._weights = weights
+        if weights.any():
+            self._corrected = self.sampled + np.tensordot(weights.astype(np.float32), _filtered(self.sampled), 1)
+        self.latent = model.analyse(self._corrected)
 
     def logits(self, used: np.ndarray, dither: np.ndarray, step: float) -> np.ndarray:
         """Zero in the cells that the picture has lost."""
         return self.model.read(self.latent, used & self.visible, dither, step) * self.visible
 
     def on_cells(self, rows: int, columns: int) -> "View":
-        return self if (rows, columns) == (self.rows, self.columns) else replace(self, rows=rows, columns=columns)
+        if (rows, columns) == (self.rows, self.columns):
+            return self
+        return View(self.model, self.planes, self.placement, rows, columns, self._weights)
 
     def scaled(self, gain: float) -> "View":
-        weights = self.weights * gain
+        weights = self._weights * gain
         weights[0] += gain - 1
-        return replace(self, weights=weights)
+        return View(self.model, self.planes, self.placement, self.rows, self.columns, weights)
 
     def fitted(self, used: np.ndarray, known: np.ndarray, dither: np.ndarray, step: float) -> "View":
         """The view whose `used` slots lie nearest the lattice. `known` holds the symbols that are known, else 0."""
@@ -61,8 +59,11 @@ class View:
         order = np.flatnonzero(telling)
         slots = np.unravel_index(order[:: 1 + len(order) // _MOST_SLOTS], used.shape)
 
-        y, x = (positions.ravel()[index] / _EDGE for positions, index in zip(self._cells, slots[1:], strict=True))
-        columns = [self.model.analyse(picture)[slots] for picture in self._filtered]
+        y, x = (
+            positions.ravel()[index] / _EDGE
+            for positions, index in zip(cell_positions(self.rows, self.columns), slots[1:], strict=True)
+        )
+        columns = [self.model.analyse(picture)[slots] for picture in _filtered(self.sampled)]
         for axis in (1, 2):
             slope = self.model.analyse(_derivative(self._corrected, axis))[slots]
             columns += [slope, slope * y, slope * x]
@@ -73,28 +74,18 @@ class View:
 
         moved = self.placement.matrix @ shifts.reshape(2, 3)
         placement = Placement(self.placement.centre + moved[:, 0], self.placement.matrix + moved[:, 1:] / _EDGE)
-        return replace(self, placement=placement, weights=self.weights + weights)
+        return View(self.model, self.planes, placement, self.rows, self.columns, self._weights + weights)
 
-    @property
-    def _cells(self) -> tuple[np.ndarray, np.ndarray]:
-        return cell_positions(self.rows, self.columns)
 
-    @cached_property
-    def _corrected(self) -> np.ndarray:
-        if not self.weights.any():
-            return self.sampled
-        return self.sampled + np.tensordot(self.weights.astype(np.float32), self._filtered, 1)
+def _filtered(picture: np.ndarray) -> np.ndarray:
+    """The pictures of which a correction is a weighted sum."""
+    import cv2
 
-    @cached_property
-    def _filtered(self) -> np.ndarray:
-        """The pictures of which a correction is a weighted sum."""
-        import cv2
-
-        (plane,) = self.sampled
-        tone = plane / 128 - 1
-        fine, coarse = (cv2.GaussianBlur(plane, (0, 0), sigma) for sigma in (0.7, 1.5))
-        bends = 64 * tone * tone, 64 * tone * (tone * tone - 1)
-        return np.stack([plane - 128, *bends, plane - fine, fine - coarse])[:, None]
+    (plane,) = picture
+    tone = plane / 128 - 1
+    fine, coarse = (cv2.GaussianBlur(plane, (0, 0), sigma) for sigma in (0.7, 1.5))
+    bends = 64 * tone * tone, 64 * tone * (tone * tone - 1)
+    return np.stack([plane - 128, *bends, plane - fine, fine - coarse])[:, None]
 
 
 def _derivative(picture: np.ndarray, axis: int) -> np.ndarray:
