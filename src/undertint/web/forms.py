@@ -23,13 +23,17 @@ class PreviewForm(BaseModel):
 class CoverForm(BaseModel):
     cover: UploadFile
     method: str = Field("neural", description="`neural`, `adaptive` or `lsb`.")
-    survive: str | None = Field(None, description="For `neural`: `messenger` (the default), `edit` or `file`.")
+    survive: str | None = Field(default=None, description="For `neural`: `messenger` (the default), `edit` or `file`.")
 
 
 class SecretsForm(BaseModel):
-    text: UploadFile | None = Field(None, description="UTF-8. A file part, as browsers rewrite a field's line ends.")
+    text: UploadFile | None = Field(
+        default=None, description="UTF-8. A file part, as browsers rewrite a field's line ends."
+    )
     files: list[UploadFile] = []
-    packed: UploadFile | None = Field(None, description="The `packed` of a reply from `/api/fit`, instead of `files`.")
+    packed: UploadFile | None = Field(
+        default=None, description="The `packed` of a reply from `/api/fit`, instead of `files`."
+    )
 
     def secrets(self) -> list[Secret]:
         with blaming("files"):
@@ -53,7 +57,7 @@ class CompareForm(BaseModel):
 
 class RevealForm(BaseModel):
     stego: UploadFile
-    passphrase: str | None = Field(None, description="Left out or empty, only the published key is tried.")
+    passphrase: str | None = Field(default=None, description="Left out or empty, only the published key is tried.")
 
 
 class TryForm(RevealForm):
@@ -62,7 +66,7 @@ class TryForm(RevealForm):
 
 class InspectForm(BaseModel):
     picture: UploadFile
-    cover: UploadFile | None = Field(None, description="The original, to measure the difference from.")
+    cover: UploadFile | None = Field(default=None, description="The original, to measure the difference from.")
 
 
 def picture_in(form: BaseModel, field: str) -> Picture:

@@ -19,7 +19,7 @@ class Update(BaseModel, Generic[Answer]):
     """One line of a reply. The last line has `result` or `problem`; those before it have `stage` and `done`."""
 
     stage: str | None = None
-    done: float | None = Field(None, description="From 0 to 1.")
+    done: float | None = Field(default=None, description="From 0 to 1.")
     result: Answer | None = None
     problem: Problem | None = None
 

@@ -16,9 +16,9 @@ log = logging.getLogger(__name__)
 class Problem(BaseModel):
     kind: Literal["input", "nothing-found", "does-not-fit", "refused", "busy", "bug"]
     message: str
-    field: str | None = Field(None, description="The form field at fault, where there is one.")
-    needed: int | None = Field(None, description="For `does-not-fit`: the bytes that the secrets take.")
-    available: int | None = Field(None, description="For `does-not-fit`: the bytes that the cover holds.")
+    field: str | None = Field(default=None, description="The form field at fault, where there is one.")
+    needed: int | None = Field(default=None, description="For `does-not-fit`: the bytes that the secrets take.")
+    available: int | None = Field(default=None, description="For `does-not-fit`: the bytes that the cover holds.")
 
 
 class FieldError(Exception):

@@ -35,5 +35,9 @@ function wipe({ before, after }) {
     handle,
   );
   handle.oninput = () => frame.style.setProperty("--divider", `${handle.value}%`);
-  return element("figure", frame, element("figcaption.hint", "Drag the line, and see whether you can tell them apart."));
+  return element(
+    "figure",
+    frame,
+    element("figcaption.hint", "Drag the line, and see whether you can tell them apart."),
+  );
 }

@@ -24,7 +24,8 @@ export function catchFiles(area, take) {
     area.addEventListener(type, (event) => {
       const { files, types } = event.dataTransfer ?? event.clipboardData;
       // Word processors put a picture of the copied text beside the text itself.
-      const isTyping = type === "paste" && types.includes("text/plain") && event.target.matches("textarea, [type=text]");
+      const isTyping =
+        type === "paste" && types.includes("text/plain") && event.target.matches("textarea, [type=text]");
       if (!files.length || isTyping || event.defaultPrevented) return;
       event.preventDefault();
       take([...files]);

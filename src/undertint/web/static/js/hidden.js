@@ -12,7 +12,10 @@ export function showHidden(page, hidden, { cover, passphrase }, route) {
   const stego = fileOf(hidden.picture);
   const simulated = hidden.trials.length > 0;
 
-  slot("checked", `Checked: the secret opens from it${simulated ? ", even after a simulated trip through an app" : ""}.`);
+  slot(
+    "checked",
+    `Checked: the secret opens from it${simulated ? ", even after a simulated trip through an app" : ""}.`,
+  );
   slot("advice", route.advice);
   slot(
     "download",
@@ -21,8 +24,15 @@ export function showHidden(page, hidden, { cover, passphrase }, route) {
   );
   slot("file", element("bdi", stego.name), ` · ${size(stego.size)}. The receiver needs undertint, on a computer.`);
   slot("notes", notes(hidden.notes));
-  slot("passphrase", element("output", passphrase), copyButton("the passphrase", () => passphrase));
-  slot("hashes", hidden.secrets.map(({ name, sha256 }) => [element("dt", name), element("dd", sha256)]));
+  slot(
+    "passphrase",
+    element("output", passphrase),
+    copyButton("the passphrase", () => passphrase),
+  );
+  slot(
+    "hashes",
+    hidden.secrets.map(({ name, sha256 }) => [element("dt", name), element("dd", sha256)]),
+  );
   slot("figures", figures(hidden.quality));
 
   const waiting = element("div.well.sheet", { "aria-busy": "true" }, element("span", "Comparing with the original…"));

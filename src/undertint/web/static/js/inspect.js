@@ -23,7 +23,11 @@ function outcome(report) {
   return [
     report.flagged
       ? verdict("warning", "Something seems to be hidden", element("p", report.verdict))
-      : verdict("plain", "No sign of hidden data", element("p", report.verdict, " That is no proof that nothing is there.")),
+      : verdict(
+          "plain",
+          "No sign of hidden data",
+          element("p", report.verdict, " That is no proof that nothing is there."),
+        ),
     element("div", element("h3", "What these tests cannot see"), element("ul.notes", notes(report.blind_spots))),
     report.findings.map(finding),
     switcher("What to show", views),
@@ -33,7 +37,11 @@ function outcome(report) {
 function finding(found) {
   return element(
     "article.secret",
-    element("header", element("h3", capitalised(found.description)), downloadButton("quiet", "Download", fileOf(found))),
+    element(
+      "header",
+      element("h3", capitalised(found.description)),
+      downloadButton("quiet", "Download", fileOf(found)),
+    ),
     found.text && element("p.message", { dir: "auto" }, found.text),
   );
 }
@@ -52,7 +60,8 @@ function heatMap(report) {
 
 function bitPlanes({ planes }) {
   const frame = element("div.frame");
-  const describe = (bit) => (bit === 0 ? "0, the lowest" : bit === planes.length - 1 ? `${bit}, the highest` : `${bit}`);
+  const describe = (bit) =>
+    bit === 0 ? "0, the lowest" : bit === planes.length - 1 ? `${bit}, the highest` : `${bit}`;
   const pictures = planes.map((plane, bit) => png(plane, `Bit ${bit} of each colour of each pixel`));
   const show = (bit) => fill(frame, pictures[bit]);
   return element(

@@ -91,7 +91,8 @@ export class Room {
     if (!this.cover.file) return ["Choose a photo to see how much it holds."];
     if (available === undefined) return ["Measuring the photo…"];
     if (!needed) return [`Room for ${size(available)}.`];
-    if (needed > available) return ["Too large:", `it takes ${size(needed)}, and there is room for ${size(available)}.`];
+    if (needed > available)
+      return ["Too large:", `it takes ${size(needed)}, and there is room for ${size(available)}.`];
     const caution = needed > available / 4 ? " The fuller the photo, the more the change shows." : "";
     return ["It fits.", `${size(needed)} used, ${size(available - needed)} left.${caution}`];
   }

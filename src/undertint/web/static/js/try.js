@@ -56,6 +56,7 @@ function outcome({ arrived, opened }) {
     element("figcaption.hint", `As it would arrive: ${arrived.width} × ${arrived.height}. A real app may differ.`),
   );
   if (!opened) return [verdict("warning", "The secret is lost", sturdier), picture];
-  if (isNarrow(opened)) return [verdict("warning", "It opens, but only just", describeOpening(opened), sturdier), picture];
+  if (isNarrow(opened))
+    return [verdict("warning", "It opens, but only just", describeOpening(opened), sturdier), picture];
   return [verdict("good", "It still opens", describeOpening(opened)), picture];
 }

@@ -20,7 +20,9 @@ export function showShape(canvas, view) {
   const scene = new three.Scene().add(shape, lamp, new three.HemisphereLight(0xffffff, 0x556666, 1.1));
 
   function draw() {
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (!width || !height) return shape.geometry.dispose(); // hidden or removed; drawing again uploads it again
     Object.assign(canvas, { width, height });
     camera.aspect = width / height;
@@ -40,7 +42,9 @@ export function showShape(canvas, view) {
 }
 
 function mesh(view) {
-  const geometry = vertices(view).setIndex(new three.BufferAttribute(new Uint32Array(bytesOf(view.triangles).buffer), 1));
+  const geometry = vertices(view).setIndex(
+    new three.BufferAttribute(new Uint32Array(bytesOf(view.triangles).buffer), 1),
+  );
   const material = new three.MeshLambertMaterial({ ...paint(view), flatShading: true, side: three.DoubleSide });
   return new three.Mesh(geometry, material);
 }
@@ -59,7 +63,10 @@ function vertices({ positions, colours }) {
   geometry.setAttribute("position", new three.BufferAttribute(new Float32Array(bytesOf(positions).buffer), 3));
   if (colours) {
     const colour = new three.Color();
-    const linear = Float32Array.from(bytesOf(colours), (value) => colour.setRGB(value / 255, 0, 0, three.SRGBColorSpace).r);
+    const linear = Float32Array.from(
+      bytesOf(colours),
+      (value) => colour.setRGB(value / 255, 0, 0, three.SRGBColorSpace).r,
+    );
     geometry.setAttribute("color", new three.BufferAttribute(linear, 3));
   }
   geometry.center().computeBoundingSphere();

@@ -20,7 +20,11 @@ function slices({ shape, spacing, values, strides }, axis, name) {
   function draw(number) {
     for (let row = 0, at = 0; row < height; row++) {
       for (let column = 0; column < width; column++, at += 4) {
-        slice.data.fill(values[(number - 1) * strides[axis] + row * strides[down] + column * strides[across]], at, at + 3);
+        slice.data.fill(
+          values[(number - 1) * strides[axis] + row * strides[down] + column * strides[across]],
+          at,
+          at + 3,
+        );
         slice.data[at + 3] = 255;
       }
     }
