@@ -18,6 +18,7 @@ BAND = (0.08, 0.22)  # cycles a pixel of the grid
 SPACINGS = (0.7, 1.62)  # pixels of the searched picture for each pixel of the grid
 _BIN = np.pi / 1200  # of the log-polar spectrum, in radians and in log frequency
 _CANDIDATES = 3
+_WORTH_A_LOOK = 5.3  # standard deviations of the summed power
 _FOUND = 7  # standard deviations; chance reaches about 5
 _FOUND_IN_THE_MIDDLE = 4  # among far fewer places; the pilots turn down the odd false one
 
@@ -71,7 +72,10 @@ class Beacon:
 
     def _anywhere(self, evidence: np.ndarray, spectrum: np.ndarray) -> Iterator[Placement]:
         scores = np.stack([_slide(spectrum, waves) for waves in (self.frequencies, self.frequencies.conj())])
+        chance = scores[:, ::4, ::4].mean() + _WORTH_A_LOOK * scores[:, ::4, ::4].std()
         for _ in range(_CANDIDATES):
+            if scores.max() <= chance:
+                return
             mirrored, row, column = (int(index) for index in np.unravel_index(scores.argmax(), scores.shape))
             near = scores[mirrored].take(range(row - 1, row + 2), 0, mode="clip")
             near = near.take(range(column - 1, column + 2), 1, mode="wrap")
@@ -151,7 +155,9 @@ def _spectrum(plane: np.ndarray) -> np.ndarray:
     """(height, width, 2): the transform about the middle pixel, sampled finely enough to interpolate."""
     import cv2
 
-    padding = [(0, cv2.getOptimalDFTSize(int(1.7 * length)) - length) for length in plane.shape]
+    # A peak is as narrow as the photo is large, and in a large plane the photo is only a part.
+    finer = 1.7 if max(plane.shape) < 1000 else 1.25
+    padding = [(0, cv2.getOptimalDFTSize(int(finer * length)) - length) for length in plane.shape]
     about_middle = np.roll(np.pad(plane, padding), [-(length // 2) for length in plane.shape], axis=(0, 1))
     return cv2.dft(about_middle, flags=cv2.DFT_COMPLEX_OUTPUT)
 

@@ -20,7 +20,8 @@ from undertint.progress import Progress, report
 _SMALLEST = 4 * CELL
 # The search shrinks the picture to these multiples of the grid. The first finds crops, turns and borders;
 # the others find a photo that fills less and less of a screenshot.
-_ZOOMS = (0.88, 1.9, 3.4)
+_ZOOMS = (0.88, 1.9, 3.2)
+_SCREEN = 1.55  # only on a screen at least this long for its width is a photo small enough for the last zoom
 
 
 def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
@@ -62,14 +63,15 @@ def _unedited_views(picture: Picture, model: Model) -> Iterator[View]:
 
 def _located_views(picture: Picture, model: Model, master: Key, progress: Progress | None) -> Iterator[View]:
     beacon, grid = Beacon(master), model.manifest.grid
-    for done, zoom in enumerate(_ZOOMS):
-        report(progress, "searching", done / len(_ZOOMS))
+    zooms = _ZOOMS if max(picture.size) >= _SCREEN * min(picture.size) else _ZOOMS[:-1]
+    for done, zoom in enumerate(zooms):
+        report(progress, "searching", done / len(zooms))
         planes = planes_of(picture, model, round(max(2, zoom) * grid))
         shape = planes.shape[1:]
         scale = min(1, zoom * grid / max(shape))
         height, width = (max(_SMALLEST, round(length * scale)) for length in shape)
         for found in beacon.locate(resize(planes[0], height, width)):
-            report(progress, "searching", (done + 0.5) / len(_ZOOMS))
+            report(progress, "searching", (done + 0.5) / len(zooms))
             yield View(model, planes, found.resized((height, width), shape), CANVAS, CANVAS)
         if scale == 1:
             return
