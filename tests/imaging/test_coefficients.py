@@ -81,6 +81,11 @@ def test_a_glimpse_agrees_with_the_full_reading(file):
     assert_glimpse_is_exact(file)
 
 
+def test_pillows_pixel_limit_does_not_apply(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert_glimpse_is_exact(KINDS["grey"])
+
+
 def test_a_glimpse_is_exact_for_every_tame_block_and_for_wild_ones():
     near = np.array(list(product(range(-66, 67), repeat=3)))
     near = near[np.abs(near).sum(axis=1) <= 66]

@@ -11,6 +11,7 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from undertint.imaging.coefficients.structure import APP0, DQT, Segment, Structure, Unsupported, join
+from undertint.imaging.formats.pillow import tolerant
 
 ZIGZAG = np.array(sorted(range(64), key=lambda i: (i // 8 + i % 8, i // 8 if (i // 8 + i % 8) % 2 else i % 8)))
 """For each place in zigzag order, 8 * row + column."""
@@ -53,7 +54,8 @@ def first_plane(jpeg: Structure, quantisers: Segment | None = None) -> np.ndarra
     """The uint8 pixels of the first component's whole blocks, as stored, optionally under other quantisers."""
     kept = [s for s in jpeg.segments if not s.is_metadata and not (quantisers and s.marker == DQT)]
     try:
-        image = JpegImageFile(io.BytesIO(join([_JFIF, *([quantisers] if quantisers else []), *kept])))
+        with tolerant():
+            image = JpegImageFile(io.BytesIO(join([_JFIF, *([quantisers] if quantisers else []), *kept])))
         image.draft("L", None)
         pixels = np.asarray(image)
     except (OSError, SyntaxError) as error:
