@@ -123,6 +123,12 @@ def test_a_cover_that_opens_with_this_passphrase_is_refused(photo, first, second
         undertint.encode(used, "new", method=second, **OPEN)
 
 
+def test_a_cropped_copy_of_such_a_cover_is_refused_too(photo):
+    cropped = undertint.simulate(undertint.encode(photo, "old", survive="edit", **OPEN).data, "crop=0.8")
+    with pytest.raises(InputError, match="already holds"):
+        undertint.encode(cropped, "new", method="lsb", **OPEN)
+
+
 def test_a_used_cover_takes_another_passphrase(photo):
     used = undertint.encode(photo[:64, :64], "old", method="lsb", passphrase="one!").data
     assert undertint.decode(undertint.encode(used, "new", method="lsb", passphrase="two!").data, "two!").text == "new"

@@ -1,9 +1,9 @@
 """Revealing: the order in which the methods are read."""
 
 from undertint.api.choices import FilePath, load_method, reading_options
+from undertint.api.keys import keyring
 from undertint.api.revealed import Revealed
 from undertint.envelope.keys import Keyring
-from undertint.envelope.passphrase import canonical
 from undertint.errors import NothingFound
 from undertint.imaging.picture import Picture
 from undertint.imaging.reading import PictureSource, load
@@ -26,26 +26,18 @@ def decode(
     With no passphrase it opens only pictures made with `encryption=False`, which anyone could have written.
     Given one, it never opens those.
     """
-    options = reading_options(model, device)
-    keys = keyring(passphrase)
-    picture = load(stego_image)
-    revealed = reveal(picture, keys, options, progress)
-    if revealed is None:
-        raise nothing_found(picture, keys)
-    return revealed
+    return decode_with(keyring(passphrase), stego_image, model, device, progress)
 
 
-def nothing_found(picture: Picture, keys: Keyring) -> NothingFound:
+def decode_with(
+    keys: Keyring, stego_image: PictureSource, model: FilePath | None, device: str, progress: Progress | None = None
+) -> Revealed:
+    """`decode`, for callers that start their keys early or keep them."""
+    options, picture = reading_options(model, device), load(stego_image)
+    if revealed := reveal(picture, keys, options, progress):
+        return revealed
     cause = "It may need a passphrase" if keys.published else "The passphrase may be wrong"
-    return NothingFound(f"nothing found in {picture.name}. {cause}, or the picture holds no message or is too damaged")
-
-
-def keyring(passphrase: str | None, method: str = "neural") -> Keyring:
-    """The passphrase's keys. The neural method's salt is a constant, so its key is started before any pixel is read."""
-    keys = Keyring(None if passphrase is None else canonical(passphrase))
-    if method == "neural":
-        keys.prepare(neural.SALT)
-    return keys
+    raise NothingFound(f"nothing found in {picture.name}. {cause}, or the picture holds no message or is too damaged")
 
 
 def reveal(

@@ -5,10 +5,12 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Event
 
 from undertint.api import room
 from undertint.api.choices import Choices, FilePath, load_method
-from undertint.api.decode import keyring, reveal
+from undertint.api.decode import reveal
+from undertint.api.keys import keyring
 from undertint.api.stego import Stego
 from undertint.api.verify import Verdict, verify
 from undertint.envelope.keys import Keyring
@@ -71,9 +73,9 @@ def hide(
     """`encode`, for callers that keep their keys. No cover can open with `new_keys`, which saves looking."""
     report(progress, "preparing", 0)
     options = choices.options(cover)
-    pool = ThreadPoolExecutor(2)
+    pool, ended = ThreadPoolExecutor(2), Event()
     try:
-        older = None if new_keys else pool.submit(reveal, cover, keys, options, search=False)
+        older = None if new_keys else pool.submit(reveal, cover, keys, options, lambda *_: not ended.is_set())
         message = container.pack(secrets, checksum=keys.published)
         fitted = fitting.Fitted(secrets, [])
         try:
@@ -82,13 +84,14 @@ def hide(
                 message = container.pack(fitted.secrets, checksum=keys.published)
             verdict = _first_that_reads_back(cover, fitted.secrets, message, keys, choices, options, pool, progress)
         except DoesNotFit as error:
-            _refuse_used_cover(cover, older, keys)
             holds = load_method(choices.method).capacity(cover, options)
             if len(message) <= holds:
+                _refuse_used_cover(cover, older, keys)  # its message may be what came back
                 raise error
             raise room.too_large(cover, secrets, message, choices, holds, keys.published, tried_fit=fit) from None
         _refuse_used_cover(cover, older, keys)
     finally:
+        ended.set()  # stops the search of the cover
         pool.shutdown(wait=False, cancel_futures=True)
     report(progress, "done", 1)
     used = room.counted_size(fitted.secrets, message)

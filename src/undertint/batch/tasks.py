@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import undertint
-from undertint.api.choices import Choices, reading_options
-from undertint.api.decode import keyring, nothing_found, reveal
+from undertint.api.choices import Choices
+from undertint.api.decode import decode_with, reveal
 from undertint.api.encode import hide
+from undertint.api.keys import keyring
 from undertint.api.stego import check_output
 from undertint.batch.jobs import Job
 from undertint.envelope.keys import Keyring
@@ -110,10 +111,7 @@ class Decode(_Keyed):
         folder = Path(job.output or "")
         if not self.force and folder.is_dir() and any(folder.iterdir()):  # a new folder appears whole or not at all
             return {"status": "skipped", "output": str(folder)}
-        picture, keys = load(job.picture), self.keys(job)
-        revealed = reveal(picture, keys, reading_options(self.choices.model, self.choices.device))
-        if revealed is None:
-            raise nothing_found(picture, keys)
+        revealed = decode_with(self.keys(job), job.picture, self.choices.model, self.choices.device)
         folder.parent.mkdir(parents=True, exist_ok=True)
         saving.save_all(revealed.secrets, folder, self.force)
         return {"output": str(folder), **revealed.summary()}

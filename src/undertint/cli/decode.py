@@ -14,13 +14,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import undertint
 from undertint.cli import arguments, console, prompts
 from undertint.cli.encode import label
 from undertint.errors import InputError, NothingFound
 
 if TYPE_CHECKING:
     from undertint import Revealed
+    from undertint.envelope.keys import Keyring
     from undertint.imaging.picture import Picture
 
 
@@ -41,10 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.output == "-" and args.json:
         raise InputError("-o - and --json both need standard output: drop one of them")
-    passphrase = prompts.given(args.passphrase_file)
+    from undertint.api.keys import keyring
+
+    keys = keyring(prompts.given(args.passphrase_file))  # first of all: Argon2id runs while the rest loads
     if args.output not in (None, "-") and not Path(args.output).is_dir():
         _check_target(Path(args.output), args)
-    revealed = _open(args.stego, args, passphrase) if passphrase is not None else _open_without_passphrase(args)
+    revealed = _open_without_passphrase(args, keys) if keys.published else _open(args.stego, args, keys)
 
     paths: list[Path | None] = [None] * len(revealed.secrets)
     if args.output == "-":
@@ -61,23 +63,26 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _open(picture: "Path | Picture", args: argparse.Namespace, passphrase: str | None) -> "Revealed":
+def _open(picture: "Path | Picture", args: argparse.Namespace, keys: "Keyring") -> "Revealed":
+    from undertint.api.decode import decode_with
+
     with console.progress_bar() as progress:
-        return undertint.decode(picture, passphrase, model=args.model, device=args.device, progress=progress)
+        return decode_with(keys, picture, args.model, args.device, progress)
 
 
-def _open_without_passphrase(args: argparse.Namespace) -> "Revealed":
+def _open_without_passphrase(args: argparse.Namespace, published: "Keyring") -> "Revealed":
     from undertint.api.choices import reading_options
-    from undertint.api.decode import keyring, reveal
+    from undertint.api.decode import reveal
+    from undertint.api.keys import keyring
     from undertint.imaging.reading import load
 
     picture = load(args.stego)
     if prompts.at_terminal():
         # Only the quick readings: nobody should sit through a search to get to a prompt.
-        revealed = reveal(picture, keyring(None), reading_options(args.model, args.device), search=False)
-        return revealed or _open(picture, args, prompts.for_revealing())
+        revealed = reveal(picture, published, reading_options(args.model, args.device), search=False)
+        return revealed or _open(picture, args, keyring(prompts.for_revealing()))
     try:
-        return _open(picture, args, None)
+        return _open(picture, args, published)
     except NothingFound:
         raise InputError(
             f"nothing in {picture.name} opens without a passphrase, and there is no terminal to ask for one.\n"

@@ -2,14 +2,18 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+if TYPE_CHECKING:
+    import numpy as np  # loaded late, so that Argon2id can start before it
+
 PUBLISHED_KEY = b"undertint: published, not secret"
+NEURAL_SALT = b"undertint/neural"  # a random salt that survived JPEG would be a marker
 
 
 @dataclass(frozen=True)
@@ -22,21 +26,27 @@ class Key:
         info = b"undertint/" + label.encode() + b"\0" + context
         return Key(HKDF(SHA256(), 32, salt=None, info=info).derive(self.secret))
 
-    def stream(self, label: str, count: int, dtype: str = "u1") -> np.ndarray:
+    def stream(self, label: str, count: int, dtype: str = "u1") -> "np.ndarray":
         """`count` little-endian integers from AES-256-CTR. A longer stream starts with the shorter one."""
+        import numpy as np
+
         kind = np.dtype(dtype).newbyteorder("<")
         cipher = Cipher(algorithms.AES(self.derive(label).secret), modes.CTR(bytes(16))).encryptor()
         return np.frombuffer(cipher.update(bytes(count * kind.itemsize)), kind)
 
-    def bits(self, label: str, count: int) -> np.ndarray:
+    def bits(self, label: str, count: int) -> "np.ndarray":
+        import numpy as np
+
         return np.unpackbits(self.stream(label, -(-count // 8)), count=count)
 
-    def fractions(self, label: str, count: int) -> np.ndarray:
+    def fractions(self, label: str, count: int) -> "np.ndarray":
         """Uniform float32 values in [0, 1), in steps of 2**-16."""
-        return self.stream(label, count, "u2") * np.float32(2**-16)
+        return self.stream(label, count, "u2").astype("f4") * 2**-16
 
-    def permutation(self, label: str, count: int) -> np.ndarray:
+    def permutation(self, label: str, count: int) -> "np.ndarray":
         """The indices in the order of their 32-bit draws, ties by index."""
+        import numpy as np
+
         tagged = self.stream(label, count, "u4").astype(np.uint64) << 32 | np.arange(count, dtype=np.uint64)
         return np.sort(tagged).astype(np.uint32)
 

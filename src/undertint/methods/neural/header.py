@@ -2,11 +2,11 @@
 
 from dataclasses import astuple, dataclass
 
-from undertint.envelope.keys import Key
+from undertint.envelope.keys import NEURAL_SALT, Key
 from undertint.envelope.sealing import FORMAT_VERSION, NONCE_BYTES
 
 METHOD = "neural"
-SALT = b"undertint/neural"  # a random salt that survived JPEG would be a marker
+SALT = NEURAL_SALT
 LEVELS = ("file", "messenger", "edit")
 
 _FIELD_BITS = (4, 2, 6, 7, 11, 11, 23)  # version, level, strength, density, rows / 2, columns / 2, length
