@@ -11,6 +11,7 @@ from torch.nn import functional
 from undertint.methods.neural.model import Manifest
 from undertint.training.config import Config
 from undertint.training.networks.autoencoder import LatticeAutoencoder
+from undertint.training.networks.filters import CELL
 from undertint.training.recipe import Recipe
 from undertint.training.samples import RIM, Batch, Batches
 
@@ -35,7 +36,11 @@ class DefaultRecipe(Recipe):
 
     def losses(self, batch: Batch, second_phase: bool) -> tuple[Tensor, dict[str, Tensor]]:
         covers, symbols, dither, step, _ = batch
-        residual = self.autoencoder.embed(self.autoencoder.host(covers), symbols, dither, step)
+        smooth = smoothness(covers)
+        # Where a photo has texture enough, the product leaves its smooth cells alone, and the reader is not told.
+        written = symbols.clone()
+        written[::4] *= smooth[::4, :, CELL::CELL, CELL::CELL] < 0.55
+        residual = self.autoencoder.embed(self.autoencoder.host(covers), written, dither, step)
         stegos = (covers + residual).clamp(0, 255)
         latent = self.autoencoder.received(covers, stegos + (_travel(batch, residual) - stegos).detach())
 
@@ -53,7 +58,7 @@ class DefaultRecipe(Recipe):
             # The eye has a threshold: the louder the whole mark, the more it matters to keep it out of the sky.
             loudness = used.sum(dim=1, keepdim=True).mean(dim=(2, 3), keepdim=True) * step.square()
             care = (loudness / (loudness + LOUD)).clamp(min=0.29)
-            change = change * (1 + self.config.smooth_price * care * smoothness(covers))
+            change = change * (1 + self.config.smooth_price * care * smooth)
         energy = (change / step.square()).sum(dim=(1, 2, 3)) / slots
         return stegos, {"bce": bce.mean(), "energy": self.config.price * energy.mean()}
 

@@ -13,10 +13,10 @@ from undertint.imaging.picture import Picture
 from undertint.methods.contract import Attempt, Options
 from undertint.methods.neural.grid import add_residual
 from undertint.methods.neural.header import METHOD, SALT, Header
-from undertint.methods.neural.host import Host
+from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import Layout
 from undertint.methods.neural.levels import LEVELS
-from undertint.methods.neural.planning import Plan, Planner
+from undertint.methods.neural.planning import Planner
 from undertint.progress import Progress, report
 
 _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan
@@ -53,4 +53,4 @@ def _residual(host: Host, plan: Plan, message: bytes, master: Key) -> np.ndarray
     layout = Layout(master, body_key(master, METHOD, nonce), plan.setting, host.model.manifest.channels)
     code = concatenated.encode(seal(master, METHOD, nonce, header, message), layout.count)
     grid = host.grid(plan.setting.rows, plan.setting.columns)
-    return grid.residual(layout.symbols(header, code), layout.dither, plan.setting.step, master, plan.beacon)
+    return grid.residual(layout, layout.symbols(header, code), plan, master)

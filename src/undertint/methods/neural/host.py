@@ -1,5 +1,6 @@
 """A cover and its working grid, ready to take symbols."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,25 @@ from undertint.imaging.picture import Picture
 from undertint.methods.contract import Options
 from undertint.methods.neural.beacon import Beacon, visibility_mask
 from undertint.methods.neural.grid import Placement, planes_of, sample
-from undertint.methods.neural.model import Model, load_model
+from undertint.methods.neural.header import STEPS, Setting
+from undertint.methods.neural.layout import Layout
+from undertint.methods.neural.model import CELL, Model, load_model
+
+_SMOOTH = 3.4  # grey levels of standard deviation
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A setting, and the choices that the reader need not know."""
+
+    setting: Setting
+    beacon: float = 0  # its amplitude, in grey levels
+    spares_smooth: bool = False  # the code takes the untouched cells as lost
+
+    def stronger(self, notches: int) -> "Plan":
+        setting = replace(self.setting, strength=min(self.setting.strength + notches, len(STEPS) - 1))
+        # Strength cannot make up for cells that carry nothing, so a second retry gives them back.
+        return Plan(setting, self.beacon * (STEPS[notches] / STEPS[0]) ** 1.5, self.spares_smooth and notches <= 2)
 
 
 class Grid:
@@ -21,13 +40,25 @@ class Grid:
         planes = planes_of(picture, model, 4 * model.manifest.grid if placement.matrix[0, 0] > 1 else None)
         self._picture = sample(planes, placement.resized(picture.size[::-1], planes.shape[1:]), rows, columns)
 
-    def residual(self, symbols: np.ndarray, dither: np.ndarray, step: float, master: Key, beacon: float) -> np.ndarray:
-        """The change to make on the grid. `beacon` is its amplitude, in grey levels."""
-        if not beacon:
-            return self._model.embed(self._model.analyse(self._picture), symbols, dither, step)
-        # The beacon goes in first: the lattice cancels it like the rest of the cover.
-        waves = np.float32(beacon) * self._beacon_mask * Beacon(master).pattern(self._picture.shape[1:])
-        return waves + self._model.embed(self._model.analyse(self._picture + waves), symbols, dither, step)
+    def residual(self, layout: Layout, symbols: np.ndarray, plan: Plan, master: Key) -> np.ndarray:
+        """The change to make on the grid."""
+        waves: np.ndarray | float = 0
+        if plan.beacon:
+            # The beacon goes in first: the lattice cancels it like the rest of the cover.
+            waves = np.float32(plan.beacon) * self._beacon_mask * Beacon(master).pattern(self._picture.shape[1:])
+        if plan.spares_smooth:
+            symbols = symbols * ~self.smooth
+        latent = self._model.analyse(self._picture + waves)
+        return waves + self._model.embed(latent, symbols, layout.dither, plan.setting.step)
+
+    @cached_property
+    def smooth(self) -> np.ndarray:
+        """The cells in which the eye would find grain."""
+        import cv2
+
+        plane = self._picture.mean(axis=0) - 128
+        mean, square = (cv2.blur(values, (11, 11))[CELL::CELL, CELL::CELL] for values in (plane, plane * plane))
+        return square - mean * mean < _SMOOTH**2
 
     @cached_property
     def _beacon_mask(self) -> np.ndarray:

@@ -32,6 +32,7 @@ class Level:
     typical: float  # bits that a slot brings at the first step, as a first guess
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
+    spared: float = 0  # smooth regions stay untouched if they are less than this share of the picture
     trials: Mapping[str, Trial] = field(default_factory=dict)
 
 
@@ -94,9 +95,10 @@ LEVELS = {
     "messenger": Level(
         steps=(21.5, 33),
         fills=(9, 24),
-        typical=0.55,
+        typical=0.62,
         hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
         clarity=8.5,
+        spared=0.33,
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
@@ -105,6 +107,7 @@ LEVELS = {
         typical=0.35,
         hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
         clarity=15,
+        spared=0.2,
         trials={
             **_MESSENGER_TRIALS,
             "cropped to 60%": _trial(lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75)),

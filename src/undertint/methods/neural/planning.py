@@ -8,32 +8,23 @@ from dataclasses import dataclass, replace
 from undertint.coding import concatenated
 from undertint.imaging import writing
 from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEPS, Setting
-from undertint.methods.neural.host import Host
+from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, body_slots
 from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.rehearsal import Rehearsal
 from undertint.progress import Progress, report
 
 MARGIN = 1.02  # over the worst case of the level
-_SPARE = 1.1  # so that a message as long as the capacity is sure to find a setting
+_FULL_MARGIN = 1.1  # so that a message as long as the capacity is sure to find a setting
 _HEADER_INFORMATION = 1.7 * HEADER_BITS
 _BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
 _PLAIN = 0.15  # bits a slot; a cover that carries less is tried with
 _PLAIN_NOTCHES, _PLAIN_THINNING = 13, 32  # twice the step, in a quarter of the slots
+_SPARING_FILL = 0.65  # of the fullest; past it, a picture needs every cell
 _REHEARSALS = 5
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
-
-
-@dataclass(frozen=True)
-class Plan:
-    setting: Setting
-    beacon: float  # its amplitude, in grey levels
-
-    def stronger(self, notches: int) -> "Plan":
-        strength = min(self.setting.strength + notches, len(STEPS) - 1)
-        return Plan(replace(self.setting, strength=strength), self.beacon * (STEPS[notches] / STEPS[0]) ** 1.5)
 
 
 @dataclass(frozen=True)
@@ -72,9 +63,11 @@ class Planner:
     def _limit_at(self, setting: Setting) -> Limit:
         if self._rehearsal is None:
             return Limit(setting, 0)
-        outcome = self._rehearsal.run(setting, 0)
+        outcome = self._rehearsal.run(Plan(setting))
         lengths = range(1, MAX_LENGTH + 1 if outcome.header >= _HEADER_INFORMATION else 0)
-        return Limit(setting, bisect.bisect(lengths, False, key=lambda n: _margin(outcome.body, setting, n) < _SPARE))
+        return Limit(
+            setting, bisect.bisect(lengths, False, key=lambda n: _margin(outcome.body, setting, n) < _FULL_MARGIN)
+        )
 
     def _plan(self, length: int, fullest: Setting, progress: Progress | None) -> Plan:
         """`fullest` itself, if no fainter setting will do."""
@@ -83,6 +76,11 @@ class Planner:
         if (middle := _middle(fullest, length)) != fullest:
             plan = self._faintest(Rehearsal(self._host, middle), middle, length, progress)
             if plan.setting != middle:
+                return plan
+        # Smooth regions carry well, but show it. Where they are few, the texture can take their load.
+        if self._level.spared and 0 < self._host.grid(*self._host.cells).smooth.mean() < self._level.spared:
+            plan = self._faintest(self._rehearsal, fullest, length, progress, spare=True)
+            if plan.setting.fill < _SPARING_FILL * fullest.fill:
                 return plan
         return self._faintest(self._rehearsal, fullest, length, progress)
 
@@ -98,13 +96,17 @@ class Planner:
             return None, limit.length
         return plan if limit.setting == self._usual else self._plan(length, limit.setting, progress), limit.length
 
-    def _faintest(self, rehearsal: Rehearsal, fullest: Setting, length: int, progress: Progress | None) -> Plan:
+    def _faintest(
+        self, rehearsal: Rehearsal, fullest: Setting, length: int, progress: Progress | None, spare: bool = False
+    ) -> Plan:
         least_strength, beacon = self._thriftiest, self._first_beacon
         typical = replace(fullest, strength=least_strength, density=bisect.bisect(FILLS, CONTROL_CHANNELS))
-        setting = self._first_enough(fullest, least_strength, length, typical, self._level.typical)
+        setting = self._first_enough(
+            fullest, least_strength, length, typical, self._level.typical * (0.8 if spare else 1)
+        )
         for done in range(_REHEARSALS):
             report(progress, "choosing the strength", done / _REHEARSALS)
-            tried, outcome = setting, rehearsal.run(setting, beacon)
+            tried, outcome = setting, rehearsal.run(Plan(setting, beacon, spare))
             if outcome.header < _HEADER_INFORMATION:
                 lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
                 least_strength = min(tried.strength + math.ceil(lack / 0.08), fullest.strength)
@@ -118,7 +120,7 @@ class Planner:
                 and 0.6 < louder < 1.5
             ):
                 break
-        return Plan(setting, beacon)
+        return Plan(setting, beacon, spare)
 
     def _first_enough(self, fullest: Setting, least_strength: int, length: int, tried: Setting, body: float) -> Setting:
         """The first setting on the path to the fullest that should do, given the information a slot at `tried`."""

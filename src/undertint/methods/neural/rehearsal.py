@@ -13,7 +13,7 @@ from undertint.imaging.reading import load
 from undertint.methods.neural.beacon import Beacon
 from undertint.methods.neural.grid import Placement, add_residual, planes_of
 from undertint.methods.neural.header import HEADER_BITS, Setting
-from undertint.methods.neural.host import Grid, Host
+from undertint.methods.neural.host import Grid, Host, Plan
 from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
 from undertint.methods.neural.levels import LEVELS, shrunk_badly
 from undertint.methods.neural.model import CELL
@@ -46,13 +46,13 @@ class Rehearsal:
             self._placement = host.placement.resized(host.cover.size[::-1], self._stand_in.size[::-1])
             self._grid = host.grid(*self._cells)
 
-    def run(self, setting: Setting, beacon: float) -> Outcome:
-        setting = replace(setting, rows=self._cells[0], columns=self._cells[1])
+    def run(self, plan: Plan) -> Outcome:
+        setting = replace(plan.setting, rows=self._cells[0], columns=self._cells[1])
         model = self._host.model
         layout = Layout(_KEY, _KEY, setting, model.manifest.channels)
         header = _KEY.stream("header", HEADER_BITS // 8).tobytes()
         symbols = layout.symbols(header, _KEY.bits("body", layout.count))
-        residual = self._grid.residual(symbols, layout.dither, setting.step, _KEY, beacon)
+        residual = self._grid.residual(layout, symbols, plan, _KEY)
         stego = self._written(add_residual(self._stand_in.pixels, residual, self._placement))
         sent = channels.as_sent(stego, grey=True) if self._level.trials else None
         code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
@@ -71,7 +71,7 @@ class Rehearsal:
                 kept.flat[part] = True
                 body.append(by_cell[part].sum() / max(1, layout.count))
                 heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
-            if beacon:
+            if plan.beacon:
                 clarity.append(Beacon(_KEY).clarity(view.sampled[0], hardship.parts))
         return Outcome(float(min(body)), min(heard), min(clarity))
 
