@@ -316,6 +316,21 @@ def test_a_survey_cloud_keeps_its_coordinates(ring, heading, separator, decimal,
     assert distance_to_ring(cloud.vertices - far).max() < 0.04
 
 
+@pytest.mark.parametrize(
+    ("text", "points"),
+    [
+        ("z,y,x\n3,2,1\n6,5,4\n", [[1, 2, 3], [4, 5, 6]]),
+        ("nan 0 0\n1 2 3\n4 5 6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("1 2 3\n1 200 5 6\n", None),
+        ("(1) 0 0\n1 2 3\n4 5 6\n", None),
+        ("1,5;2;3\n1.200,5;5;6\n", None),
+    ],
+)
+def test_rows_of_points_are_read_rightly_or_not_at_all(text, points):
+    shown = preview(Secret("file", "points.xyz", text.encode()))
+    assert (shown and shown.positions.tolist()) == points
+
+
 def with_contents(glb, change):
     (length,) = struct.unpack_from("<I", glb, 12)
     contents = json.loads(glb[20 : 20 + length])

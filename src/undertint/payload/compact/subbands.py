@@ -67,7 +67,7 @@ def _code_band(
         parent = above[t, z >> (halves >> 2), y >> (halves >> 1 & 1), x >> (halves & 1)]
         sibling = siblings[t, z, y, x]
         context = _NONZERO + 16 * min(near if near < 3 else bit_length(near) + 1, 7)
-        context += 4 * min(bit_length(np.int64(parent)), 3) + min(bit_length(np.int64(sibling)), 3)
+        context += 4 * min(bit_length(parent), 3) + min(bit_length(sibling), 3)
 
         value = wanted[t, z, y, x] * scale if wanted.size else 0.0
         magnitude = int(abs(value) + 0.45)
@@ -90,4 +90,4 @@ def code_holes(coder: np.ndarray, holes: np.ndarray) -> None:
         context += 8 * _at(holes, t, z, y - 1, x - 1) + 16 * _at(holes, t, z, y - 1, x)
         context += 32 * _at(holes, t, z, y - 1, x + 1) + 64 * _at(holes, t, z - 1, y, x)
         context += 128 * _at(holes, t - 1, z, y, x)
-        holes[t, z, y, x] = code_bit(coder, _HOLE + context, holes[t, z, y, x])
+        holes[t, z, y, x] = code_bit(coder, _HOLE + context, _at(holes, t, z, y, x))

@@ -21,7 +21,7 @@ _BY_CONTENT: dict[bytes, Loader] = {
     rb"ply\r?\n": shapes.ply,
     rb"glTF": shapes.glb,
     rb"\xff\xd8\xff": pictures.jpeg,
-    rb"\x89PNG|RIFF....WEBP|GIF8|BM.{4}\0{4}|....ftyp(avif|hei[cx]|mif1)": pictures.picture,
+    rb"\x89PNG|RIFF....WEBP|GIF8|BM.{4}\0{4}|....ftyp(avi[fs]|hei[cx]|mif1)": pictures.picture,
 }
 _BY_SUFFIX: dict[str, Loader] = {".stl": shapes.stl, ".obj": shapes.obj, ".xyz": shapes.xyz}
 _HEAD_BYTES = 400

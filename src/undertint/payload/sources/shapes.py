@@ -4,6 +4,7 @@ import io
 import json
 import re
 import struct
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from undertint.payload.sources.models import Shape, check_elements, extra
 _COST = 16  # a vertex or a face takes about as much memory as this many pixels
 _NO_TRIANGLES = np.zeros((0, 3), np.int64)
 _MAX_NODES = 10_000
+_HEADING_LINES = 100
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|-?nan|-?inf", re.IGNORECASE)
 
 
 def ply(data: bytes, limit: int) -> Shape:
@@ -59,18 +62,25 @@ def xyz(data: bytes, limit: int) -> Shape:
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
     lines = [line.replace('"', "").strip(" \t;,\0\x1a") for line in text.splitlines()]
     lines = [line for line in lines if line and not line.startswith(("#", "//"))]
-    # Where another sign parts the columns, a comma between digits is a decimal comma.
+    # Where another sign parts the columns, a comma is a decimal comma.
     sample = "\n".join(lines[-20:])
-    decimal_commas = "." not in sample and re.search(r"\d[ \t;]+[-+\d]", sample)
+    decimal_commas = ";" in sample or ("." not in sample and re.search(r"\d[ \t]+[-+\d]", sample))
     lines = [line.replace(",", "." if decimal_commas else " ").replace(";", " ") for line in lines]
-    start = next((n for n, line in enumerate(lines) if re.match(r"([-+]?[\d.]+([eE][-+]?\d+)?(\s+|$)){3}", line)), None)
-    if start is None:
-        raise InputError("it has no rows of three numbers")
+    start = next((n for n, line in enumerate(lines[:_HEADING_LINES]) if _leading_numbers(line) >= 3), None)
+    heading = lines[start - 1].lower().split() if start else []
+    if start is None or (len(heading) <= len(lines[start].split()) + 1 and sum(map(_leading_numbers, heading)) >= 2):
+        raise InputError("its rows do not all start with three numbers")
     table = np.loadtxt(lines[start:], ndmin=2)
+    if sorted(heading[:3]) == ["x", "y", "z"]:
+        table[:, :3] = table[:, np.argsort(heading[:3])]
     for columns in (table[:, 3:6], table[:, 4:7]):  # the second follows an intensity
         if columns.shape[1] == 3 and columns.max() > 1 and np.array_equal(columns, columns.round().clip(0, 255)):
             return _checked(table[:, :3], _NO_TRIANGLES, columns)
     return _checked(table[:, :3], _NO_TRIANGLES, None)
+
+
+def _leading_numbers(line: str) -> int:
+    return len(list(takewhile(_NUMBER.fullmatch, line.split())))
 
 
 def _load(data: bytes, form: str, limit: int, materials: bool = False) -> Shape:

@@ -71,7 +71,7 @@ def dicom(data: bytes, limit: int) -> Grid:
         return np.array(found.get(keyword, [default])[0], np.float64)
 
     height, width = first("PixelSpacing", first("ImagerPixelSpacing", (1, 1)))
-    depth = abs(first("SpacingBetweenSlices", 0)) or first("SliceThickness", 1) or 1
+    depth = abs(float(first("SpacingBetweenSlices", 0))) or float(first("SliceThickness", 1)) or 1
     if values.size != math.prod(shape):
         return _grid(values.reshape(*shape, -1), Layout("tif", 3, (depth, height, width, TIFF_UNITS.index("mm"))))
     along, down = first("ImageOrientationPatient", (1, 0, 0, 0, 1, 0)).reshape(2, 3)
