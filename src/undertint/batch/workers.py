@@ -1,9 +1,12 @@
 """Where the jobs run: processes on this machine, or a Dask cluster. Only a few jobs are out at any time."""
 
 import signal
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Protocol
 
 import loky
@@ -86,14 +89,29 @@ class _Processes:
         return self._count
 
     def submit(self, task: Task, job: Job) -> Future[Line]:
-        try:
-            return self._executor.submit(task, job)
-        except BrokenExecutor:
-            self._executor = self._new_executor()
-            return self._executor.submit(task, job)
+        with _ctrl_c_held_back():
+            try:
+                return self._executor.submit(task, job)
+            except BrokenExecutor:
+                self._executor = self._new_executor()
+                return self._executor.submit(task, job)
 
     def close(self) -> None:
         self._executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A process that starts now inherits the mask, so no Ctrl-C makes it print a traceback before its initializer."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class _Cluster:
