@@ -89,7 +89,7 @@ def _to_extract(report: "Report", args: argparse.Namespace) -> list["Finding"]:
 
 
 def _outputs(report: "Report", findings: list["Finding"], stem: str, args: argparse.Namespace) -> dict[Path, bytes]:
-    outputs = {}
+    outputs: dict[Path, bytes] = {}
     if args.extract != "-":
         outputs |= {Path(args.extract, f"{stem}-{finding.file_name}"): finding.data for finding in findings}
     pictures = [(args.heat_map, report.heat_map), (args.difference, report.difference)]
