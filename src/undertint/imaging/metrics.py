@@ -36,9 +36,22 @@ def smooth_change(cover: np.ndarray, stego: np.ndarray) -> float:
 
     This is the mottling that the eye finds in a sky, and that PSNR and SSIM miss.
     """
-    before, after = (_blocks_of_view(pixels) for pixels in _comparable(cover, stego))
-    smooth = before.std(axis=(2, 3)) < 3 if before.size else np.zeros(0, bool)
-    return float(np.sqrt(np.square(after[smooth] - before[smooth]).mean())) if smooth.any() else math.nan
+    cover, stego = _comparable(cover, stego)
+    return SmoothAreas(cover).change(stego)
+
+
+class SmoothAreas:
+    """`smooth_change` for many stegos of one cover, all (height, width, channels)."""
+
+    def __init__(self, cover: np.ndarray) -> None:
+        blocks = _blocks_of_view(cover)
+        self._smooth = blocks.std(axis=(2, 3)) < 3 if blocks.size else np.zeros(blocks.shape[:2], bool)
+        self._before = blocks[self._smooth]
+
+    def change(self, stego: np.ndarray) -> float:
+        if not self._before.size:
+            return math.nan
+        return float(np.sqrt(np.square(_blocks_of_view(stego)[self._smooth] - self._before).mean()))
 
 
 def amplified_difference(cover: np.ndarray, stego: np.ndarray, gain: float | None = None) -> np.ndarray:

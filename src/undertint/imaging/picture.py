@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from PIL import Image
 
 from undertint.errors import InputError, UndertintError
-from undertint.imaging.samples import Planes, bands, luma_of
+from undertint.imaging.samples import Planes, bands, luma_weights
 
 MAX_PIXELS = 250_000_000
 
@@ -130,10 +129,12 @@ def _mean_luma(pixels: np.ndarray, factor: int) -> np.ndarray:
     """Luma, averaged over squares of `factor` pixels a side."""
     if factor == 1 and pixels.shape[2] == 1 and pixels.dtype == np.uint8:
         return pixels[..., 0]
+    weights = np.tile(luma_weights(pixels), factor) / factor**2
     luma = np.empty((pixels.shape[0] // factor, pixels.shape[1] // factor), np.float32)
     for band in bands(len(luma), pixels.shape[1] * factor):
-        rows = luma_of(pixels[band.start * factor : band.stop * factor])
-        luma[band] = rows if factor == 1 else np.asarray(Image.fromarray(rows).reduce(factor))
+        rows = pixels[band.start * factor : band.stop * factor]
+        sums = rows.reshape(-1, factor, rows[0].size).sum(axis=1, dtype=np.float32)
+        luma[band] = (sums.reshape(-1, len(weights)) @ weights).reshape(len(sums), -1)
     return luma
 
 

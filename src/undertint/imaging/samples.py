@@ -50,8 +50,13 @@ def to_8_bit(samples: np.ndarray) -> np.ndarray:
 def luma_of(pixels: np.ndarray) -> np.ndarray:
     """Unrounded float32 (height, width) luma on the 0 to 255 scale."""
     pixels = np.atleast_3d(pixels)
-    weights = (LUMA if pixels.shape[2] == 3 else np.ones(1, np.float32)) / (257 if pixels.dtype == np.uint16 else 1)
+    weights = luma_weights(pixels)
     return (pixels.reshape(-1, len(weights)).astype(np.float32) @ weights).reshape(pixels.shape[:2])
+
+
+def luma_weights(pixels: np.ndarray) -> np.ndarray:
+    weights = LUMA if pixels.shape[2] == 3 else np.ones(1, np.float32)
+    return weights / 257 if pixels.dtype == np.uint16 else weights
 
 
 def unpremultiplied(samples: np.ndarray) -> Planes:

@@ -37,7 +37,7 @@ class Grid:
 
     def __init__(self, model: Model, picture: Picture, placement: Placement, rows: int, columns: int) -> None:
         self._model = model
-        planes = planes_of(picture, model, 4 * model.manifest.grid if placement.matrix[0, 0] > 1 else None)
+        planes = planes_of(picture, model, 5 * model.manifest.grid // 2 if placement.matrix[0, 0] > 1 else None)
         self._picture = sample(planes, placement.resized(picture.size[::-1], planes.shape[1:]), rows, columns)
 
     def residual(self, layout: Layout, symbols: np.ndarray, plan: Plan, master: Key) -> np.ndarray:

@@ -14,9 +14,9 @@ from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.rehearsal import Rehearsal
 from undertint.progress import Progress, report
 
-MARGIN = 1.02  # over the worst case of the level
+_CUSHION = 220  # bits over what the code needs in the level's worst case: chance moves a short message most
 _FULL_MARGIN = 1.1  # so that a message as long as the capacity is sure to find a setting
-_HEADER_INFORMATION = 1.7 * HEADER_BITS
+_HEADER_INFORMATION = 1.9 * HEADER_BITS
 _BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
@@ -133,7 +133,7 @@ class Planner:
 
         def enough(density: int) -> bool:
             setting = on_path(density)
-            return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= MARGIN
+            return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= 1
 
         return on_path(bisect.bisect(range(fullest.density), False, key=enough))
 
@@ -157,4 +157,4 @@ def _margin(body: float, setting: Setting, length: int) -> float:
     """Information that arrives over information needed, when a slot brings `body` bits."""
     slots = body_slots(setting)
     surely = int(slots - 4 * math.sqrt(max(slots, 0)))  # the count varies with the key
-    return body * slots / concatenated.information_needed(length, surely)
+    return body * slots / (concatenated.information_needed(length, surely) + _CUSHION)
