@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> int:
         ) from error
 
     with server.listen(args.port) as listener, contextlib.suppress(KeyboardInterrupt):
+        server.share_one_heap()
         page = server.create_server()
         address = server.address(listener)
         print(f"undertint is at {address}\nKeep this window open while you use it. Ctrl+C stops it.", flush=True)

@@ -49,7 +49,7 @@ export function setUpTry(view) {
 }
 
 function outcome({ arrived, opened }) {
-  const sturdier = element("p", "Hide it again for a rougher journey, or with a shorter secret.");
+  const sturdier = element("p", "Hide it again with a sturdier way to travel, or a smaller secret.");
   const picture = element(
     "figure",
     element("div.frame", image(blobOf(arrived.jpeg, "image/jpeg"), "The photo as it would arrive")),
