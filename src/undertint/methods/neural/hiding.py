@@ -23,7 +23,7 @@ _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan
 
 
 def capacity(cover: Picture, options: Options) -> int:
-    return max(0, Planner(Host(cover, options)).limit().length - TAG_BYTES)
+    return max(0, Planner(Host(cover, options)).limits()[-1].length - TAG_BYTES)
 
 
 def attempts(

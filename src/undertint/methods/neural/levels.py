@@ -30,6 +30,7 @@ class Level:
     steps: tuple[float, float]  # in grey levels: the one at which a bit costs least change, and a full picture's
     fills: tuple[float, float]  # slots a cell: where the step starts to rise, and a full picture's
     typical: float  # bits that a slot brings at the first step, as a first guess
+    floor: int  # bytes that a photo should hold, even if that takes more than a full picture's step
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
     spared: float = 0  # smooth regions stay untouched if they are less than this share of the picture
@@ -54,7 +55,8 @@ def _screenshot_sent(luma: np.ndarray) -> np.ndarray:
 
 def _clipped_and_sent(luma: np.ndarray) -> np.ndarray:
     """What more brightness or contrast leaves, once the reader has undone the gain."""
-    return _sent(luma.clip(16, 228))
+    mean = float(luma.mean())
+    return _sent(luma.clip(round(mean - mean / 1.15), round(min(255 / 1.1, mean + (255 - mean) / 1.15))))
 
 
 def _trimmed(whole: np.ndarray) -> list[np.ndarray]:
@@ -91,20 +93,22 @@ _MESSENGER_TRIALS = {
 }
 
 LEVELS = {
-    "file": Level((3.6, 8), (20, 32), 0.9, (Hardship(lambda luma: luma),)),
+    "file": Level((3.6, 8), (20, 32), 0.9, 1000, (Hardship(lambda luma: luma),)),
     "messenger": Level(
-        steps=(21.5, 33),
-        fills=(9, 24),
+        steps=(21.5, 29),
+        fills=(9, 17),
         typical=0.62,
+        floor=4400,
         hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
         clarity=8.5,
         spared=0.33,
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
-        steps=(27, 50),
-        fills=(4.5, 11),
-        typical=0.35,
+        steps=(27, 42),
+        fills=(4.5, 9),
+        typical=0.4,
+        floor=1200,
         hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
         clarity=15,
         spared=0.2,

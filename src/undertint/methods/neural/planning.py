@@ -20,9 +20,9 @@ _HEADER_INFORMATION = 1.9 * HEADER_BITS
 _BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
-_PLAIN = 0.15  # bits a slot; a cover that carries less is tried with
-_PLAIN_NOTCHES, _PLAIN_THINNING = 13, 32  # twice the step, in a quarter of the slots
-_SPARING_FILL = 0.65  # of the fullest; past it, a picture needs every cell
+# Notches of strength and density over the usual limit: for a noisy or narrow cover, then for a blank one.
+_LAST_RESORTS = ((8, 10), (15, -24))
+_SPARING_FILL = 0.85  # of the fullest; past it, a picture needs every cell
 _REHEARSALS = 5
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
 
@@ -51,14 +51,22 @@ class Planner:
         self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
         self._rehearsal = Rehearsal(host, self._usual) if body_slots(self._usual) > 0 else None
 
-    def limit(self) -> Limit:
-        """The encoder leaves blank regions alone at the usual strength. A cover that has little else needs more."""
-        usual = self._limit_at(self._usual)
-        if usual.length * 8 > _PLAIN * body_slots(self._usual) or not self._host.model.manifest.lattice:
-            return usual
-        strength = min(self._usual.strength + _PLAIN_NOTCHES, len(STEPS) - 1)
-        plain = replace(self._usual, strength=strength, density=max(0, self._usual.density - _PLAIN_THINNING))
-        return max(usual, self._limit_at(plain), key=lambda limit: limit.length)
+    def limits(self) -> list[Limit]:
+        """Rising limits; the last is the capacity.
+
+        A cover that holds little at the usual one gets stronger settings, but only as far as the level's floor.
+        """
+        usual, manifest = self._usual, self._host.model.manifest
+        limits = [self._limit_at(usual)]
+        floor = round(self._level.floor * min(1, max(self._host.cells) / CANVAS) ** 2) if manifest.lattice else 0
+        for notches, densities in _LAST_RESORTS:
+            if limits[-1].length < floor:
+                strength = min(usual.strength + notches, len(STEPS) - 1)
+                density = min(max(0, usual.density + densities), bisect.bisect(FILLS, manifest.channels) - 1)
+                limit = self._limit_at(replace(usual, strength=strength, density=density))
+                if limit.length > limits[-1].length:
+                    limits.append(Limit(limit.setting, min(limit.length, floor)))
+        return limits
 
     def _limit_at(self, setting: Setting) -> Limit:
         if self._rehearsal is None:
@@ -88,13 +96,14 @@ class Planner:
         """The plan, or None if the message does not fit; and the longest one that does."""
         # Most covers have the usual limit, so planning need not wait for it.
         with ThreadPoolExecutor(1) as pool:
-            measuring = pool.submit(self.limit)
+            measuring = pool.submit(self.limits)
             hopeless = concatenated.fewest_slots(length) > body_slots(self._usual)
             plan = None if hopeless else self._plan(length, self._usual, progress)
-            limit = measuring.result()
-        if length > limit.length:
-            return None, limit.length
-        return plan if limit.setting == self._usual else self._plan(length, limit.setting, progress), limit.length
+            limits = measuring.result()
+        fullest = next((limit.setting for limit in limits if length <= limit.length), None)
+        if fullest != self._usual:
+            plan = fullest and self._plan(length, fullest, progress)
+        return plan, limits[-1].length
 
     def _faintest(
         self, rehearsal: Rehearsal, fullest: Setting, length: int, progress: Progress | None, spare: bool = False
