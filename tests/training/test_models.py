@@ -1,6 +1,8 @@
 """An exported model is the trained one, and the product runs it."""
 
+import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +62,14 @@ def test_a_paper_model_offers_only_the_file_level(workspace, command, models):
     refusal = command(*words, "--survive", "messenger")
     assert (refusal.status, "Use --survive file" in refusal.err) == (2, True)
     assert command(*words, "--json").json["survives"] == "file"
+
+
+@pytest.mark.parametrize("change", [{"channels": 20}, {"planes": 1}, {"levels": []}, {"levels": ["x"]}, {"reach": "2"}])
+def test_a_manifest_that_does_not_suit_its_graphs_is_refused(workspace, command, models, change):
+    manifest = shutil.copytree(models["paper"], workspace / "model") / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    result = command("capacity", "small.png", "--model", manifest.parent)
+    assert (result.status, "manifest.json" in result.err) == (2, True)
 
 
 def test_a_paper_models_symbols_are_noise_without_the_dither(photo, models):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from undertint.errors import InputError
+from undertint.methods.neural.header import LEVELS
 
 SHIPPED = Path(__file__).with_name("weights")
 MANIFEST = "manifest.json"
@@ -32,6 +33,11 @@ class Manifest:
     channels: int  # symbols a cell
     reach: int  # how many cells away a value can still matter
     lattice: bool  # whether the first latent channels lie on the keyed lattice, at a step of the encoder's choice
+
+    def __post_init__(self) -> None:
+        whole = all(type(number) is int and number > 0 for number in (self.grid, self.channels, self.reach))
+        if not (whole and self.planes in (1, 3) and self.levels and set(self.levels) <= set(LEVELS)):
+            raise ValueError(f"no model can have {self}")
 
 
 class Model:
@@ -120,4 +126,6 @@ def levels(folder: Path | None = None) -> tuple[str, ...]:
 def _run(session: Any, **arrays: np.ndarray | float) -> np.ndarray:
     # The exporter drops an input that a graph does not use.
     feeds = {entry.name: np.array(arrays[entry.name], np.float32, copy=None, ndmin=4) for entry in session.get_inputs()}
+    if any(feeds[entry.name].shape[1] != entry.shape[1] for entry in session.get_inputs()):
+        raise InputError(f"this model's graphs and its {MANIFEST} do not belong together; export the model again")
     return session.run(None, feeds)[0][0]
