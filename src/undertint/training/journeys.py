@@ -20,9 +20,10 @@ class Kind:
 KINDS = {
     "file": Kind(0.1, zoom=(1, 1), step=(2, 8), fill=(6, 60)),
     "small": Kind(0.1, zoom=(1, 1), step=(16, 40), fill=(2, 24)),
-    "sent": Kind(0.12, zoom=(1.33, 2.1), step=(14, 32), fill=(1, 24)),
-    "forwarded": Kind(0.5, zoom=(1.37, 1.67), step=(16, 33), fill=(1, 28)),
+    "sent": Kind(0.09, zoom=(1.33, 2.1), step=(14, 32), fill=(1, 24)),
+    "forwarded": Kind(0.46, zoom=(1.37, 1.67), step=(16, 33), fill=(1, 28)),
     "edited": Kind(0.18, zoom=(1.33, 1.7), step=(19, 48), fill=(1.5, 16)),
+    "plain": Kind(0.07, zoom=(1, 1.6), step=(30, 76), fill=(1, 9)),  # a cover with no texture to fall back on
 }
 
 
@@ -46,7 +47,7 @@ class Journey:
         if self.kind == "forwarded" and rng.random() < 0.3:
             pixels = _aliased(pixels, rng)
         pixels = _compress(pixels, rng)
-        if self.kind == "forwarded":
+        if self.kind in ("forwarded", "plain"):
             pixels = _compress(channels.shrink(pixels, round(1.33 * side), "lanczos"), rng)
         # The reader fits position, gain and blur before it reads; this is the error that the fit leaves.
         slack = rng.choice([0.3, 1, 3], p=[0.45, 0.45, 0.1]) * (2 if self.kind == "edited" else 1)

@@ -45,6 +45,9 @@ class Batches(Dataset[Batch]):
         kind, cells = KINDS[name], self.config.cells
         side = CELL * (cells + 1) + 2 * RIM
         sent = self._crop(rng, side, round(side * _log_uniform(rng, *kind.zoom)))
+        if name == "plain":
+            level = rng.choice([0, 255, rng.uniform(0, 255)])
+            sent = (level + (sent - sent.mean()) * rng.choice([0, 0, 0.02, 0.1])).round().clip(0, 255).astype(np.uint8)
         cover = resize(sent, side, side)[None, RIM:-RIM, RIM:-RIM]
 
         shape = (self.config.channels, cells, cells)
