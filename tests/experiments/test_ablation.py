@@ -19,7 +19,7 @@ def test_one_command_trains_every_variant_and_holds_each_to_the_same_limits(work
     words = "--table", "ablation", "--train-on", "photo.png", "--steps", "1", "--psnr", "43", "--json"
     rows = command("evaluate", "cover.png", *words).json["tables"]["ablation"]["rows"]
     without = [f"without the {part}" for part in ("discriminator", "mask", "lattice")]
-    assert [row["name"] for row in rows] == ["shipped", "full", *without, "untrained"]
+    assert [row["name"] for row in rows] == ["shipped", "full", *without, "untrained, no mask", "untrained, best mask"]
     assert rows[0]["psnr"] == pytest.approx(43, abs=0.11)
     assert all(row["psnr"] >= 43 and row["smooth"] <= rows[0]["smooth"] for row in rows)
     assert rows[0]["ratio"] == rows[0]["bytes"] / rows[-1]["bytes"] > 1
@@ -30,9 +30,9 @@ def test_one_command_trains_every_variant_and_holds_each_to_the_same_limits(work
         assert settings.items() - full.items() == {change}
 
 
-@pytest.mark.parametrize("mask_scales_step", [False, True])
-def test_the_untrained_lattice_fills_an_undamaged_picture(photo, mask_scales_step):
-    cover, model = photo[200:264, 300:396], UntrainedLattice(load_model(None, "cpu").manifest, mask_scales_step)
+@pytest.mark.parametrize("mask", [None, "moves", "step"])
+def test_the_untrained_lattice_fills_an_undamaged_picture(photo, mask):
+    cover, model = photo[200:264, 300:396], UntrainedLattice(load_model(None, "cpu").manifest, mask)
     outcome = Contestant(model, "shrink=1080").best(cover, Limits(40), 0)
     assert outcome.information > 0.9 * 32 * 8 * 12 / 8
     assert metrics.compare(cover, outcome.stego).psnr == pytest.approx(40, abs=0.11)

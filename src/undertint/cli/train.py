@@ -9,6 +9,7 @@ examples:
 """
 
 import argparse
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
     file = args.config or (earlier if args.resume and earlier.exists() else None)
     flags = {name: value for name in ("recipe", "steps", "seed") if (value := getattr(args, name)) is not None}
     config = load_config(file, flags)
+    os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # or DDP warns of a flag that the first phase needs
     with train_extra("training"):
         from undertint.training.hardware import Hardware
         from undertint.training.run import train

@@ -14,8 +14,9 @@ from PIL import Image
 
 from undertint.api import room
 from undertint.api.choices import Choices, reading_options
-from undertint.api.decode import keyring, reveal
+from undertint.api.decode import reveal
 from undertint.api.encode import hide
+from undertint.api.keys import keyring
 from undertint.envelope.passphrase import generate_passphrase, words
 from undertint.errors import DoesNotFit
 from undertint.experiments.raw_bits import Canvas, psnr_load, strongest

@@ -17,11 +17,6 @@ from undertint.methods.neural.model import Model
 Setting = dict[str, float]
 
 FILLS = (1, 1.5, 2, 3, 4, 5, 7, 9, 12, 15, 19, 24, 32)
-UNTRAINED_CHOICES = {
-    "compensation": (0.5, 0.6, 0.7, 0.8, 0.9, 1),
-    "floor": (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1),
-    "knee": (1, 2, 4, 8, 16),
-}
 
 
 @dataclass(frozen=True)
@@ -29,12 +24,12 @@ class Limits:
     psnr: float
     smooth: float = math.nan  # the greatest `metrics.smooth_change`; NaN for no limit
 
-    def load(self, cover: np.ndarray, stego: np.ndarray) -> float:
+    def load(self, cover: np.ndarray, areas: metrics.SmoothAreas, stego: np.ndarray) -> float:
         """The share of the tighter limit that this stego uses."""
         overall = psnr_load(cover, stego, self.psnr)
         if math.isnan(self.smooth):
             return overall
-        return max(overall, (metrics.smooth_change(cover, stego) + 0.001) / (self.smooth + 0.001))
+        return max(overall, (areas.change(stego) + 0.001) / (self.smooth + 0.001))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,24 +47,25 @@ class Contestant:
         self._model, self._channel, self._step = model, channel, 16.0
         self._choices: dict[str, Sequence[float]] = {"fill": [n for n in FILLS if n <= model.manifest.channels]}
         if isinstance(model, UntrainedLattice):
-            self._choices |= UNTRAINED_CHOICES
+            self._choices |= model.choices
         self._setting = {name: values[len(values) // 2] for name, values in self._choices.items()}
 
     def best(self, cover: np.ndarray, limits: Limits, seed: int) -> Outcome:
         grid, shape = self._model.manifest.grid, cover.shape
         placement = Placement.spanning(shape, grid) if max(shape) > grid else Placement.own_size(shape)
         canvas = Canvas(self._model, cover, placement, seed)
-        self._setting, outcome = climb(partial(self._outcome, canvas, limits), self._choices, self._setting)
+        load_of = partial(limits.load, cover, metrics.SmoothAreas(cover))
+        self._setting, outcome = climb(partial(self._outcome, canvas, load_of), self._choices, self._setting)
         self._step = outcome.step
         return outcome
 
-    def _outcome(self, canvas: Canvas, limits: Limits, setting: Setting) -> Outcome:
+    def _outcome(self, canvas: Canvas, load_of: Callable[[np.ndarray], float], setting: Setting) -> Outcome:
         for name in setting.keys() - {"fill"}:
             setattr(self._model, name, setting[name])
         symbols = canvas.symbols(setting["fill"])
         guess = self._step * math.sqrt(self._setting["fill"] / setting["fill"])
         guess *= self._setting.get("compensation", 1) / setting.get("compensation", 1)
-        found = strongest(partial(canvas.stego, symbols), partial(limits.load, canvas.cover), guess)
+        found = strongest(partial(canvas.stego, symbols), load_of, guess)
         if found is None:
             return Outcome(0, guess, setting["fill"], canvas.cover)
         step, stego = found

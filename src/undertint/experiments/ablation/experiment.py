@@ -35,7 +35,7 @@ _COLUMNS = {
     "name": ("Model", ""),
     "limit": ("Limit, dB", "g"),
     "bytes": ("Bytes", ",.0f"),
-    "ratio": ("Times untrained", ".2f"),
+    "ratio": ("Times the last", ".2f"),
     "least": ("Worst photo", ",.0f"),
     "psnr": ("PSNR", ".1f"),
     "smooth": ("Smooth change", ".2f"),
@@ -78,7 +78,8 @@ class Ablation:
         models: dict[str, Sequence[Model]] = {
             self._name: [self._reference],
             **{name: [load_model(folder, "cpu")] for name, folder in variants.items()},
-            "untrained": [UntrainedLattice(self._reference.manifest, scales_step) for scales_step in (False, True)],
+            "untrained, no mask": [UntrainedLattice(self._reference.manifest, None)],
+            "untrained, best mask": [UntrainedLattice(self._reference.manifest, mask) for mask in ("moves", "step")],
         }
         rows: list[Row] = []
         for psnr in psnrs:

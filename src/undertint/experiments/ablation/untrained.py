@@ -1,5 +1,6 @@
 """The rival that has learned nothing: a lattice on the block DCT, with every advantage that needs no training."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +16,18 @@ _TEXTURES = (0.7, 1.5, 3, 6)  # mean magnitudes of a cell's values, between the 
 
 
 class UntrainedLattice(Model):
-    """Distortion-compensated quantisation index modulation. Its attributes are free for a search to set."""
+    """Distortion-compensated quantisation index modulation. A search sets the attributes that `choices` lists."""
 
     compensation = 0.8  # the share of the way to the lattice point that a value moves
-    floor = 0.5  # of the mask, in a flat region; 1 is no mask
+    floor = 1.0  # of the mask, in a flat region; 1 is no mask
     knee = 4.0  # the texture at which the mask has risen most of the way
 
-    def __init__(self, like: Manifest, mask_scales_step: bool) -> None:
-        """The mask either shortens the moves, or makes the lattice itself finer, which the reader must then guess."""
-        self.manifest, self._scales_step = replace(like, planes=1, lattice=True), mask_scales_step
+    def __init__(self, like: Manifest, mask: str | None) -> None:
+        """The mask scales nothing, the "moves", or the "step", which the reader must then work out again."""
+        self.manifest, self._scales_step = replace(like, planes=1, lattice=True), mask == "step"
+        self.choices: dict[str, Sequence[float]] = {"compensation": (0.5, 0.6, 0.7, 0.8, 0.9, 1)}
+        if mask:
+            self.choices |= {"floor": (0, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1), "knee": (1, 2, 4, 8, 16)}
         bank = cosine_bank(like.channels, lapped=False)
         self._analysis, self._synthesis, self._masking = Analysis(bank), Synthesis(bank), LearnedMask()
 
