@@ -45,7 +45,7 @@ class Secret:
     @property
     def label(self) -> str:
         """How a message to the sender calls it."""
-        return self.name or f"the {self.kind}"
+        return self.name or ("the secret" if self.kind == "bytes" else f"the {self.kind}")
 
 
 OneSecret: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | np.ndarray | Secret
