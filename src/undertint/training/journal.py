@@ -110,7 +110,7 @@ def _plot(curves: list[dict[str, float]]) -> bytes:
 def _sample(covers: Tensor, stegos: Tensor) -> bytes:
     """Three rows: covers, their stegos, and the differences."""
     before, after = (
-        np.hstack(pictures[:SHOWN].permute(0, 2, 3, 1).round().clamp(0, 255).byte().cpu().numpy())
+        torch.hstack(pictures[:SHOWN].permute(0, 2, 3, 1).unbind()).round().clamp(0, 255).byte().cpu().numpy()
         for pictures in (covers, stegos)
     )
     file = io.BytesIO()

@@ -62,7 +62,7 @@ class Recipe(LightningModule):
     def configure_optimizers(self) -> Any:
         filters = [weight for name, weight in self.named_parameters() if name.endswith(".filters")]
         others = [weight for name, weight in self.named_parameters() if not name.endswith(".filters")]
-        groups = [{"params": others}, {"params": filters, "lr": self.config.filter_learning_rate}]
+        groups: list[dict[str, Any]] = [{"params": others}, {"params": filters, "lr": self.config.filter_learning_rate}]
         optimiser = torch.optim.Adam(groups, self.config.learning_rate, betas=(0.9, 0.99), foreach=True)
 
         def warm_then_cosine(step: int) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from lightning import Trainer
@@ -24,7 +25,6 @@ from undertint.training.journal import Journal
 from undertint.training.paper_recipe import PaperRecipe
 from undertint.training.photos import Note, find_photos
 from undertint.training.recipe import Recipe
-from undertint.training.samples import Batch
 
 SAVE_EVERY = 250
 
@@ -102,7 +102,7 @@ class _BatchNumbers:
         return itertools.count(self.first, self.stride)
 
 
-def _as_is(batch: Batch) -> Batch:
+def _as_is(batch: Any) -> Any:
     return batch
 
 

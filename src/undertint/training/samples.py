@@ -58,8 +58,8 @@ class Batches(Dataset[Batch]):
 
     def _crop(self, rng: np.random.Generator, side: int, sent_side: int) -> np.ndarray:
         """Small training photos are busier than the ones that people send, so enlarge, flatten and overexpose some."""
-        pixels = photo(self.photos[rng.integers(len(self.photos))])
-        plane = np.rot90(pixels[..., rng.integers(pixels.shape[2])], rng.integers(4))
+        pixels = photo(self.photos[int(rng.integers(len(self.photos)))])
+        plane = np.rot90(pixels[..., rng.integers(pixels.shape[2])], int(rng.integers(4)))
         extent = min(side / _log_uniform(rng, 0.6, 2.4), *plane.shape)
         top, left = (rng.uniform(0, length - extent) for length in plane.shape)
         rows, columns = (Axis(sent_side, extent / sent_side, start + extent / 2) for start in (top, left))
