@@ -74,10 +74,14 @@ def test_detect_finds_noise_and_not_its_absence(covers):
     assert detection.detect(covers.pixels, covers.pixels, covers.photos).value == 0.5
 
 
-def test_the_cnn_learns(covers):
+@pytest.mark.parametrize("stem", [network.PixelStem, network.CoefficientStem])
+def test_the_cnn_learns(covers, stem):
     torch.manual_seed(0)
-    net = network.Network(timm.create_model(network.BACKBONE).layer1)
+    net = network.assemble(stem(), timm.create_model(network.BACKBONE).layer1)
     pairs = covers.pixels, noisy(covers.pixels), covers.photos
+    if stem is network.CoefficientStem:
+        planes = np.stack([dctr.coefficient_plane(cover_file(pixels, "jpeg")) for pixels in covers.pixels])
+        pairs = planes, planes + (np.random.default_rng(0).random(planes.shape) < 0.1), covers.photos
     network.train(net, *pairs, 40, None)
     assert network.test(net, *pairs).value > 0.8
 

@@ -17,6 +17,7 @@ from undertint.envelope.keys import Key, Keyring
 from undertint.errors import DoesNotFit
 from undertint.imaging.picture import Picture
 from undertint.imaging.reading import load
+from undertint.methods import neural
 from undertint.methods.contract import Options
 
 JPEG_QUALITY = 75  # outguess's default, at which its output has the same coefficients as Pillow's
@@ -67,13 +68,13 @@ def cases(payload: int, model: Path | None) -> list[Case]:
             0.5,
             juniward,
         ),
-        Case("steghide", "jpeg", partial(_steghide, payload), coefficients, tutor=juniward, program="steghide"),
-        Case("outguess", "jpeg", partial(_outguess, payload), coefficients, tutor=juniward, program="outguess"),
+        Case("steghide", "jpeg", partial(_steghide, payload), coefficients, program="steghide"),
+        Case("outguess", "jpeg", partial(_outguess, payload), coefficients, program="outguess"),
         Case("adaptive at its limit, PNG", "png", _method("adaptive", png), pixels, 1, hill),
         Case("adaptive at its limit, JPEG", "jpeg", _method("adaptive", jpeg), coefficients, 1, juniward),
         *(
             Case(f"neural, {level}", "png", _method("neural", options, payload), ("srm", "luma"), 0.2)
-            for level in ("file", "messenger", "edit")
+            for level in neural.levels(model)
             for options in [replace(png, survive=level, model=model)]
         ),
     ]

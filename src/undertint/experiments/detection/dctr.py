@@ -34,11 +34,19 @@ def plane_features(plane: np.ndarray) -> np.ndarray:
 
 def jpeg_features(picture: Picture) -> np.ndarray:
     """Features of a JPEG file's luma: its decoded plane, and its quantised AC coefficients."""
+    return np.concatenate([plane_features(picture.luma()), _neighbour_features(_blocks(picture))]).astype(np.float32)
+
+
+def coefficient_plane(picture: Picture) -> np.ndarray:
+    """A JPEG file's luma AC coefficients, each block in its place."""
+    return _tiled(_blocks(picture))
+
+
+def _blocks(picture: Picture) -> np.ndarray:
     zigzag = Coefficients(Structure(picture.data or b"")).first
     blocks = np.zeros((*zigzag.shape[:2], 64), np.int16)
     blocks[..., ZIGZAG[1:]] = zigzag
-    neighbours = _neighbour_features(blocks.reshape(*zigzag.shape[:2], 8, 8))
-    return np.concatenate([plane_features(picture.luma()), neighbours]).astype(np.float32)
+    return blocks.reshape(*zigzag.shape[:2], 8, 8)
 
 
 def _neighbour_features(blocks: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from undertint.imaging.reading import PictureSource, load
 from undertint.progress import Progress, report
 
 if TYPE_CHECKING:
-    from undertint.experiments.detection.network import Network
+    from torch.nn import Module
 
 FEATURES: dict[str, Callable[[Picture], np.ndarray]] = {
     "srm": lambda picture: srm.features(picture.pixels),
@@ -118,7 +118,7 @@ class _Bench:
         self._covers, self._steps = covers, cnn_steps
         self._order = np.random.default_rng(0).permutation(len(covers.photos))
         self._cover_features: dict[tuple[int, tuple[str, ...]], np.ndarray] = {}
-        self._networks: dict[str | None, Network] = {}
+        self._networks: dict[str | None, Module] = {}
 
     def row(self, case: Case, progress: Progress) -> Row:
         if case.program and not shutil.which(case.program):
@@ -148,7 +148,8 @@ class _Bench:
                 continue
             if (number, case.features) not in self._cover_features:
                 self._cover_features[number, case.features] = _features(cover, case.features)
-            yield number, cover.pixels, stego.pixels, _features(stego, case.features), size
+            seen = [dctr.coefficient_plane(side) if case.format == "jpeg" else side.pixels for side in (cover, stego)]
+            yield number, seen[0], seen[1], _features(stego, case.features), size
 
     def _cnn(
         self, case: Case, covers: np.ndarray, stegos: np.ndarray, photos: np.ndarray, progress: Progress
@@ -156,7 +157,7 @@ class _Bench:
         from undertint.experiments.detection import network
 
         tutor = self._networks.get(case.tutor)
-        net = self._networks[case.name] = copy.deepcopy(tutor) if tutor else network.fresh()
+        net = self._networks[case.name] = copy.deepcopy(tutor) if tutor else network.fresh(case.format)
         steps = max(self._steps // 2, 1) if tutor else self._steps
         network.train(net, covers, stegos, photos, steps, lambda stage, done: progress(stage, 0.7 + 0.3 * done))
         return network.test(net, covers, stegos, photos)
