@@ -65,6 +65,6 @@ def decode_own_size(pixels, master):
 
 def test_the_specification_is_enough(friend, photo):
     secret = np.random.default_rng(0).bytes(1500)
-    stego = friend.hide(photo[:395, :591], secret)
+    stego = friend.hide(photo[:395, :589], secret)
     message = decode_own_size(np.asarray(stego.image), friend.keys.master(b"undertint/neural"))
     assert container.unpack(message)[0].data == secret

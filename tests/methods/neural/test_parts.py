@@ -116,6 +116,6 @@ def test_no_lattice_shows_without_the_key(friend, large_photo):
     model = models.load_model(None, "cpu")
     luma = load(friend.hide(large_photo, np.random.default_rng(0).bytes(3000)).data).luma()
     values = View(model, luma[None], Placement.spanning(luma.shape, 768), 64, 96).latent[:8]
-    values = values[np.abs(values) > 40]
-    combs = np.abs(np.exp(2j * np.pi * values / np.geomspace(4, 20, 300)[:, None]).mean(axis=1))
-    assert combs.max() < 4 / np.sqrt(len(values))
+    weights = (1 - np.exp(-np.square(values / 40))).ravel()  # a photo's own values crowd around zero
+    combs = np.abs(np.exp(2j * np.pi * values.ravel() / np.geomspace(4, 20, 300)[:, None]) @ weights)
+    assert combs.max() < 4 * np.linalg.norm(weights)

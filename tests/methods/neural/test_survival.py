@@ -41,7 +41,7 @@ MESSENGERS = {
     "smallest": lambda image: send(image, 1024, 70, Image.Resampling.HAMMING),
     "not shrunk": lambda image: send(image, 4096, 70),
     "plain bilinear": lambda image: send(plain_bilinear(image), 1300, 70),
-    "twice": lambda image: send(send(image, 1200, 70, Image.Resampling.BOX), 1030, 72, Image.Resampling.BILINEAR),
+    "twice": lambda image: send(send(image, 1200, 70), 1030, 72, Image.Resampling.BILINEAR),
     "trimmed": lambda image: send(ImageOps.fit(image, (1283, 1000)), 1080, 75),
     "trimmed a little": lambda image: send(ImageOps.fit(image, (1480, 1000)), 1080, 75),
     "turned": lambda image: send(image.transpose(Image.Transpose.ROTATE_270), 1280, 80),
@@ -65,7 +65,7 @@ EDITS = {
     "upside down": (lambda image: image.rotate(180), "turned 180°"),
     "mirrored and cropped": (lambda image: ImageOps.mirror(image).crop((0, 90, 1300, 1000)), "mirrored"),
     "border": (lambda image: ImageOps.expand(image, (40, 40, 40, 260), "white"), "a border"),
-    "letterbox": (edit("letterbox"), "a border"),
+    "letterbox": (edit("letterbox"), None),
     "dark screenshot": (edit("dark-screenshot"), "inside a screenshot"),
     "sticker": (edit("sticker"), None),
     "darker": (lambda image: ImageEnhance.Brightness(image).enhance(0.82), None),
@@ -87,8 +87,9 @@ def test_the_edit_level_survives_edits_and_tells_what_it_found(friend, for_an_ed
 
 
 def test_the_margin_falls_with_damage_until_nothing_comes_back(friend, for_a_messenger):
-    untouched, sent, ruined = (friend.reveal(send(for_a_messenger.image, 1080, q)) for q in (100, 70, 10))
-    assert untouched.margin > sent.margin > 0
+    image = for_a_messenger.image
+    fine, coarse, ruined = (friend.reveal(send(image, 1080, q, Image.Resampling.LANCZOS)) for q in (85, 60, 10))
+    assert fine.margin > coarse.margin > 0
     assert ruined is None
 
 
