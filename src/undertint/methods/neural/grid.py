@@ -11,9 +11,9 @@ from undertint.methods.neural.header import MAX_CELLS
 from undertint.methods.neural.model import CELL, Model
 
 _STRAIGHT = 0.06  # pixels; a turn that moves no sample further is left out
-# The least change of RGB that moves luma by 1 is mostly green. Going two thirds of the way there from plain grey saves
-# 22% of the energy, for a tint too fine and faint to see.
-_TINT = (1 + 2 * LUMA / (LUMA @ LUMA)) / 3
+# The least change of RGB that moves luma by 1 is mostly green. Going three quarters of the way there from plain grey
+# saves 24% of the energy, for a tint too fine and faint to see.
+_TINT = (1 + 3 * LUMA / (LUMA @ LUMA)) / 4
 
 
 @dataclass(frozen=True, eq=False)

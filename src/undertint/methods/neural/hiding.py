@@ -15,8 +15,8 @@ from undertint.methods.neural.grid import add_residual
 from undertint.methods.neural.header import METHOD, SALT, Header
 from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import Layout
-from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.planning import Planner
+from undertint.methods.neural.survival import LEVELS
 from undertint.progress import Progress, report
 
 _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan

@@ -10,8 +10,8 @@ from undertint.imaging import writing
 from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEPS, Setting
 from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, body_slots
-from undertint.methods.neural.levels import LEVELS
 from undertint.methods.neural.rehearsal import Rehearsal
+from undertint.methods.neural.survival import LEVELS
 from undertint.progress import Progress, report
 
 _CUSHION = 220  # bits over what the code needs in the level's worst case: chance moves a short message most
@@ -48,6 +48,8 @@ class Planner:
         self._thriftiest, strongest = (bisect.bisect(STEPS, step) - 1 + extra for step in self._level.steps)
         densest = bisect.bisect(FILLS, min(self._level.fills[1], host.model.manifest.channels)) - 1
         self._usual = Setting(host.level, strongest, densest, *host.cells)
+        # A rehearsal of a large cover leaves out the noise of its own JPEG.
+        self._headroom = self._level.headroom * (1 if host.format in writing.LOSSLESS else 1.06)
         self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
         self._rehearsal = Rehearsal(host, self._usual) if body_slots(self._usual) > 0 else None
 
@@ -142,7 +144,7 @@ class Planner:
 
         def enough(density: int) -> bool:
             setting = on_path(density)
-            return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= 1
+            return _margin(1 - (1 - max(body, 0.02)) ** _gain(tried, setting), setting, length) >= self._headroom
 
         return on_path(bisect.bisect(range(fullest.density), False, key=enough))
 

@@ -15,8 +15,8 @@ from undertint.methods.neural.grid import Placement, add_residual, planes_of
 from undertint.methods.neural.header import HEADER_BITS, Setting
 from undertint.methods.neural.host import Grid, Host, Plan
 from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
-from undertint.methods.neural.levels import LEVELS, shrunk_badly
 from undertint.methods.neural.model import CELL
+from undertint.methods.neural.survival import LEVELS, shrunk_badly
 from undertint.methods.neural.view import View
 
 _KEY = Key(bytes(32))  # the outcome hardly depends on the key, and `capacity` must not depend on it at all

@@ -33,6 +33,7 @@ class Level:
     floor: int  # bytes that a photo should hold, even if that takes more than a full picture's step
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
+    headroom: float = 1  # information to plan for, over what the hardships call for, while the picture has room
     spared: float = 0  # smooth regions stay untouched if they are less than this share of the picture
     trials: Mapping[str, Trial] = field(default_factory=dict)
 
@@ -95,13 +96,13 @@ _MESSENGER_TRIALS = {
 LEVELS = {
     "file": Level((3.6, 8), (20, 32), 0.9, 1000, (Hardship(lambda luma: luma),)),
     "messenger": Level(
-        steps=(21.5, 29),
-        fills=(9, 17),
-        typical=0.62,
+        steps=(19.2, 29),
+        fills=(10, 18),
+        typical=0.54,
         floor=4400,
         hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
         clarity=8.5,
-        spared=0.33,
+        spared=0.25,
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
@@ -110,7 +111,8 @@ LEVELS = {
         typical=0.4,
         floor=1200,
         hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
-        clarity=15,
+        clarity=16,
+        headroom=1.3,  # edits come in every amount, and together
         spared=0.2,
         trials={
             **_MESSENGER_TRIALS,
