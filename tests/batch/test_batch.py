@@ -102,6 +102,19 @@ def test_a_manifest_gives_each_picture_its_own_secrets(album, command):
     assert undertint.decode("out/a.png").value == b"plan"
 
 
+def test_a_reduced_copy_of_another_secret_is_not_finished_work(workspace, photo):
+    Path("album").mkdir()
+    Image.fromarray(photo[:24, :24]).save("album/a.png")
+    for name, top in [("map.png", 0), ("plan.png", 100)]:
+        Image.fromarray(photo[top : top + 48, 300:348]).save(name)
+    setting = {"output": "marked", "method": "lsb", "encryption": False, "fit": True, "workers": 1}
+    assert batch.encode("album", Path("map.png"), **setting).done == 1
+    assert undertint.decode("marked/a.png").secrets[0].reduced
+    assert batch.encode("album", Path("map.png"), **setting).skipped == 1
+    for other in (Path("plan.png"), "a text"):
+        assert "does not hold these secrets" in batch.encode("album", other, **setting).failed[0]["error"]
+
+
 def test_analysis_resumes_from_its_report_in_which_names_stay_text(album):
     album("x;=1+1\n.png", "größe.png")
     Path("album/=cmd.png").write_text("broken")

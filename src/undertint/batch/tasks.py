@@ -18,7 +18,7 @@ from undertint.errors import InputError, UndertintError
 from undertint.imaging import writing
 from undertint.imaging.reading import load
 from undertint.methods.contract import Options
-from undertint.payload import saving
+from undertint.payload import fitting, saving
 from undertint.payload.secrets import Secret, gather
 
 Line = dict[str, Any]
@@ -99,7 +99,8 @@ class Encode(_Keyed):
             return False
         if earlier is None or earlier.level != options.survive or len(earlier.secrets) != len(secrets):
             return False
-        return all(old == new or (self.fit and old.reduced) for old, new in zip(earlier.secrets, secrets, strict=True))
+        pairs = zip(earlier.secrets, secrets, strict=True)
+        return all(old == new or (self.fit and fitting.may_be_copy(old, new)) for old, new in pairs)
 
 
 @dataclass(frozen=True)

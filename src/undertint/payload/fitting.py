@@ -50,6 +50,15 @@ def can_fit(secrets: Sequence[Secret], room: int, checksum: bool = False) -> boo
         return True
 
 
+def may_be_copy(copy: Secret, source: Secret) -> bool:
+    """Whether `fit` could have made `copy` of `source`. A copy keeps no hash of its source, so this goes by names."""
+    if not copy.reduced or not sources.loader_for(source):
+        return False
+    if source.kind in ("image", "array"):
+        return copy.kind == source.kind
+    return copy.name.startswith(_stem(source) + ".")
+
+
 class _Unalterable(Exception):
     """A secret that looked reducible is not. The plan has taken note, and the room must be divided again."""
 
@@ -159,9 +168,12 @@ def _copy(secret: Secret, reduction: Reduction) -> Secret:
     data = compact.expand(reduction.stream)
     if secret.kind in ("image", "array"):
         return Secret(secret.kind, "", data, True, reduction.stream)
+    return Secret("file", _stem(secret) + reduction.suffix, data, True, reduction.stream)
+
+
+def _stem(secret: Secret) -> str:
     stem = re.sub(r"(?<=.)\.(nii\.gz|[a-z][a-z0-9]{1,4})$", "", secret.name, flags=re.IGNORECASE) or "secret"
-    name = stem.encode()[:_STEM_BYTES].decode(errors="ignore") + reduction.suffix
-    return Secret("file", name, data, True, reduction.stream)
+    return stem.encode()[:_STEM_BYTES].decode(errors="ignore")
 
 
 def _pulse(progress: Progress | None, stage: str, done: int, total: int) -> Pulse:
