@@ -122,6 +122,7 @@ BAD_INPUT = [
     ("encode dot.png -t hi -o out.png --method adaptive", 3, "too small"),
     ("encode small.png big.bin -o out.png --method lsb", 3, "big.bin needs 30.0 kB, but small.png holds 1"),
     ("encode small.png missing.txt -o out.png", 2, "missing.txt"),
+    ("encode small.png hello -o out.png", 2, "-t before a text"),
     ("encode small.png -o out.png", 2, "nothing to hide"),
     ("encode small.png - - -o out.png", 2, "only once"),
     ("encode small.png -t hi -o photo.png", 2, "--force"),

@@ -8,6 +8,7 @@ examples:
 """
 
 import argparse
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +79,8 @@ def run(args: argparse.Namespace) -> int:
 def _files(names: list[str]) -> list[Path | str | bytes]:
     if names.count("-") > 1:
         raise InputError("standard input (-) can be read only once")
+    if missing := [name for name in names if name != "-" and not os.path.lexists(name)]:
+        raise InputError(f"there is no file {missing[0]}.\nCheck its name, or put -t before a text")
     return [_standard_input() if name == "-" else Path(name) for name in names]
 
 
