@@ -192,3 +192,11 @@ def test_a_refusal_offers_nothing_that_would_not_work(photo):
     with pytest.raises(DoesNotFit, match="larger photo") as refusal:
         undertint.encode(photo[:256, :256], noise(200_000), **OPEN)
     assert "--" not in str(refusal.value)
+
+
+def test_a_cover_that_holds_nothing_is_blamed_and_not_the_secret(photo):
+    with pytest.raises(DoesNotFit, match=r"too small or too plain.*\nUse another photo"):
+        undertint.encode(photo[:2, :2], "hi", **OPEN)
+    clear = np.dstack([photo[:160, :160], np.zeros((160, 160), np.uint8)])
+    with pytest.raises(DoesNotFit, match=r"too transparent.*\n.*--survive file"):
+        undertint.encode(clear, "hi", **OPEN)

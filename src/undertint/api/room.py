@@ -103,12 +103,14 @@ def too_large(
         if choices.method == "adaptive":
             held += " at this rate" if choices.max_rate else " at the rate that goes unnoticed"
     else:
-        held = "({} x {}) is too small or too plain to hold any secret this way".format(*cover.size)
+        flattened = options.survive != "file" and cover.transparent  # an app paints over what is hidden there
+        lack = "too transparent" if flattened else "too plain"
+        held = "({} x {}) is too small or {} to hold any secret this way".format(*cover.size, lack)
     ways = list(_roomier_settings(cover, len(message), choices, options))
     if not tried_fit and fitting.can_fit(secrets, holds, checksum):
         ways.append("A reduced copy fits: add --fit")
     cause = f"{subject} {sizes[0]}, but {cover.name} {held}." + " No reduced copy is small enough." * tried_fit
-    lines = [cause, *(ways or ["Use a larger photo or a smaller secret."])]
+    lines = [cause, *(ways or ["Use a larger photo or a smaller secret." if holds > 0 else "Use another photo."])]
     return DoesNotFit("\n".join(lines), needed, available)
 
 
