@@ -159,6 +159,14 @@ def test_fit_shrinks_only_when_asked_and_says_so(workspace):
     assert len(stego.losses) == 1
 
 
+@pytest.mark.parametrize(("share", "warned"), [(0.1, False), (0.9, True)])
+def test_a_change_that_may_show_gets_a_note(photo, share, warned):
+    cover = photo[:64, :64]
+    secret = np.random.default_rng(0).bytes(int(share * undertint.capacity(cover, method="lsb")))
+    notes = undertint.encode(cover, secret, method="lsb", **OPEN).notes
+    assert any("may be visible" in note for note in notes) == warned
+
+
 def test_progress_reports_and_cancels(photo):
     seen = []
     undertint.encode(photo, "hi", method="lsb", progress=lambda stage, done: seen.append(done), **OPEN)

@@ -23,6 +23,8 @@ from undertint.payload import container, fitting
 from undertint.payload.secrets import Secret, SecretData, gather
 from undertint.progress import Progress, report
 
+VISIBLE_PSNR = 40  # dB; a rule of thumb, under which the user is told to look
+
 
 def encode(
     cover_image: PictureSource,
@@ -109,7 +111,7 @@ def hide(
         mse=verdict.quality.mse,
         trials=tuple(verdict.attempt.trials),
         losses=list(fitted.losses),
-        notes=[*cover.notes, *(["not encrypted: anyone can read this secret, or replace it"] * keys.published)],
+        notes=_notes(cover, verdict.quality.psnr, keys),
         _inputs=(),
         _in_format=partial(_hide_again, cover, list(fitted.secrets), keys, choices),
     )
@@ -137,6 +139,15 @@ def _first_that_reads_back(
         room.counted_size(secrets, message),
         room.usable(holds),
     )
+
+
+def _notes(cover: Picture, psnr: float, keys: Keyring) -> list[str]:
+    notes = list(cover.notes)
+    if psnr < VISIBLE_PSNR:
+        notes.append("the change may be visible: look at the picture, or use a larger photo or a smaller secret")
+    if keys.published:
+        notes.append("not encrypted: anyone can read this secret, or replace it")
+    return notes
 
 
 def _refuse_used_cover(cover: Picture, older: Future | None, keys: Keyring) -> None:
