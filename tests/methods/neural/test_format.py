@@ -48,7 +48,8 @@ def decode_own_size(pixels, master):
     version, level, i, j, *halves, length = (int(bits[a:b], 2) for a, b in zip([0, *ends], ends, strict=False))
     assert (version, halves) == (1, [rows // 2, columns // 2])
     fill, cells = (17 + j % 16) * 2 ** (j // 16) / 128, rows * columns
-    control = rank < min(s for s in SHARES if 5 * s * cells >= (600, 900, 2200)[level] + fill * cells / 128)
+    least = (600, 900, 2200)[level] * (5 if i >= (25, 52, 58)[level] else 1)
+    control = rank < min(s for s in SHARES if 5 * s * cells >= least + fill * cells / 128)
 
     key = master.derive("neural/body/1", nonce)
     limits = np.array([min(1, fill / 5) if channel < 5 else fill - channel for channel in range(32)])

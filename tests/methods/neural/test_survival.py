@@ -99,6 +99,23 @@ def test_flat_covers_work(friend, level):
     assert friend.reveal(send(stego.image, 1080, 70)).text == "meet at noon"
 
 
+@pytest.mark.parametrize("level", ["messenger", "edit", "file"])
+def test_a_small_black_cover_works(friend, level):
+    stego = friend.hide(np.zeros((300, 300, 3), np.uint8), "meet at noon", survive=level)
+    assert friend.reveal(stego.data).text == "meet at noon"
+
+
+def test_a_half_transparent_cover_opens_as_it_is_and_flattened(friend, photo):
+    alpha = np.broadcast_to(np.linspace(60, 220, 600).astype(np.uint8), (400, 600))
+    stego = friend.hide(np.dstack([photo, alpha]), SECRET[:100])
+    on_white = Image.alpha_composite(Image.new("RGBA", (600, 400), "white"), stego.image).convert("RGB")
+    assert friend.reveal(stego.data).data == friend.reveal(send(on_white, 1080, 70)).data == SECRET[:100]
+
+
+def test_a_cover_too_thin_to_read_has_no_capacity(large_photo):
+    assert undertint.capacity(large_photo[:31, :700], survive="file") == 0
+
+
 @pytest.mark.parametrize("tall", [False, True])
 def test_eight_to_one_works(friend, large_photo, tall):
     panorama = np.hstack([large_photo[100:475], large_photo[600:975]])

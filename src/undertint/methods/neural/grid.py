@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from undertint.imaging.channels import as_sent
 from undertint.imaging.picture import Picture
+from undertint.imaging.reading import load
 from undertint.imaging.resample import Axis, resample, resample_columns, resample_rows
 from undertint.imaging.samples import LUMA, bands, to_8_bit
 from undertint.methods.neural.header import MAX_CELLS
@@ -49,6 +51,11 @@ class Placement:
         for length, centre, (down, across) in zip(shape[:2], self.centre, self.matrix, strict=True):
             inside &= np.abs(centre - length / 2 + down * y + across * x) < length / 2 - 2 * np.hypot(down, across)
         return inside
+
+
+def flattened(picture: Picture) -> Picture:
+    """A transparent picture as an app would send it."""
+    return load(as_sent(picture)) if picture.transparent else picture
 
 
 def planes_of(picture: Picture, model: Model, long_side: int | None = None) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The 20 bytes that say how to read the rest. docs/format.md specifies them."""
+"""The 20 bytes that say how to read the rest. docs/format-neural.md specifies them."""
 
 from dataclasses import astuple, dataclass
 

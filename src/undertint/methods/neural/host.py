@@ -10,11 +10,12 @@ from undertint.imaging import writing
 from undertint.imaging.picture import Picture
 from undertint.methods.contract import Options
 from undertint.methods.neural.beacon import Beacon, visibility_mask
-from undertint.methods.neural.grid import Placement, planes_of, sample
+from undertint.methods.neural.grid import Placement, flattened, planes_of, sample
 from undertint.methods.neural.header import STEPS, Setting
 from undertint.methods.neural.layout import Layout
 from undertint.methods.neural.model import CELL, Model, load_model
 
+_LEAST_OPACITY = np.float32(0.3)  # that the residual makes up for
 _SMOOTH = 3.4  # grey levels of standard deviation
 
 
@@ -35,8 +36,21 @@ class Plan:
 class Grid:
     """A picture's cells, as the encoder sees them."""
 
-    def __init__(self, model: Model, picture: Picture, placement: Placement, rows: int, columns: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        picture: Picture,
+        placement: Placement,
+        rows: int,
+        columns: int,
+        seen_flattened: bool = False,
+    ) -> None:
         self._model = model
+        self._boost: np.ndarray | float = 1
+        if seen_flattened and picture.alpha is not None and picture.transparent:
+            # An app will blend the picture with white. That is the cover to cancel, and it thins the residual.
+            opacity = sample(picture.alpha[None], placement, rows, columns) / np.iinfo(picture.alpha.dtype).max
+            self._boost, picture = 1 / np.maximum(opacity, _LEAST_OPACITY), flattened(picture)
         planes = planes_of(picture, model, 5 * model.manifest.grid // 2 if placement.matrix[0, 0] > 1 else None)
         self._picture = sample(planes, placement.resized(picture.size[::-1], planes.shape[1:]), rows, columns)
 
@@ -49,7 +63,7 @@ class Grid:
         if plan.spares_smooth:
             symbols = symbols * ~self.smooth
         latent = self._model.analyse(self._picture + waves)
-        return waves + self._model.embed(latent, symbols, layout.dither, plan.setting.step)
+        return self._boost * (waves + self._model.embed(latent, symbols, layout.dither, plan.setting.step))
 
     @cached_property
     def smooth(self) -> np.ndarray:
@@ -78,5 +92,7 @@ class Host:
 
     def grid(self, rows: int, columns: int) -> Grid:
         if (rows, columns) not in self._grids:
-            self._grids[rows, columns] = Grid(self.model, self.cover, self.placement, rows, columns)
+            self._grids[rows, columns] = Grid(
+                self.model, self.cover, self.placement, rows, columns, self.level != "file"
+            )
         return self._grids[rows, columns]

@@ -11,12 +11,14 @@ from undertint.envelope.keys import Key
 from undertint.methods.neural.header import HEADER_BITS, METHOD, Setting
 
 CANVAS = 96  # cells a side
+LEAST_CELLS = 4  # a side
 CONTROL_CHANNELS = 5
 HEADER_CODE_BITS = 800
 SHARES = (
     np.array([3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128]) / 128
 )  # of the canvas that control slots may take
-_CONTROL_SLOTS = {"file": 600, "messenger": 900, "edit": 2200}  # the least that a level takes
+# The least slots that a level takes, and the strength from which it takes five times as many.
+_CONTROL_SLOTS = {"file": (600, 25), "messenger": (900, 52), "edit": (2200, 58)}
 _PILOT_SHARE = 9 / 32
 
 
@@ -90,9 +92,10 @@ class Layout:
 
 
 def control_share(setting: Setting) -> float:
-    """A fuller picture spares more: a high fill is also what a cover that carries badly gets."""
+    """A cover that carries badly gets a high fill and a large step, and its header needs more slots too."""
     cells = min(setting.rows, CANVAS) * min(setting.columns, CANVAS)
-    wanted = _CONTROL_SLOTS[setting.level] + setting.fill * cells / 128
+    least, hard = _CONTROL_SLOTS[setting.level]
+    wanted = least * (5 if setting.strength >= hard else 1) + setting.fill * cells / 128
     return float(next((share for share in SHARES if share * CONTROL_CHANNELS * cells >= wanted), 1))
 
 

@@ -9,7 +9,7 @@ from undertint.coding import concatenated
 from undertint.imaging import writing
 from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEPS, Setting
 from undertint.methods.neural.host import Host, Plan
-from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, body_slots
+from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, LEAST_CELLS, body_slots
 from undertint.methods.neural.rehearsal import Rehearsal
 from undertint.methods.neural.survival import LEVELS
 from undertint.progress import Progress, report
@@ -20,8 +20,8 @@ _HEADER_INFORMATION = 1.9 * HEADER_BITS
 _BEACON_A_CLARITY, _STRONGEST_BEACON = 0.035, 3  # grey levels: a first guess, and the limit
 _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JPEG
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
-# Notches of strength and density over the usual limit: for a noisy or narrow cover, then for a blank one.
-_LAST_RESORTS = ((8, 10), (15, -24))
+# Notches of strength and density over the usual limit: for a noisy or narrow cover, then for blank ones.
+_LAST_RESORTS = ((8, 10), (17, -16), (36, -16))
 _SPARING_FILL = 0.85  # of the fullest; past it, a picture needs every cell
 _REHEARSALS = 5
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
@@ -51,7 +51,9 @@ class Planner:
         # A rehearsal of a large cover leaves out the noise of its own JPEG.
         self._headroom = self._level.headroom * (1 if host.format in writing.LOSSLESS else 1.06)
         self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
-        self._rehearsal = Rehearsal(host, self._usual) if body_slots(self._usual) > 0 else None
+        self._rehearsal = (
+            Rehearsal(host, self._usual) if min(host.cells) >= LEAST_CELLS and body_slots(self._usual) > 0 else None
+        )
 
     def limits(self) -> list[Limit]:
         """Rising limits; the last is the capacity.
@@ -115,10 +117,13 @@ class Planner:
         setting = self._first_enough(
             fullest, least_strength, length, typical, self._level.typical * (0.8 if spare else 1)
         )
+        proven = Plan(fullest, beacon)
         for done in range(_REHEARSALS):
             report(progress, "choosing the strength", done / _REHEARSALS)
             tried, outcome = setting, rehearsal.run(Plan(setting, beacon, spare))
-            if outcome.header < _HEADER_INFORMATION:
+            if outcome.header >= _HEADER_INFORMATION and _margin(outcome.body, tried, length) >= 1:
+                proven = Plan(tried, beacon, spare)
+            elif outcome.header < _HEADER_INFORMATION:
                 lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
                 least_strength = min(tried.strength + math.ceil(lack / 0.08), fullest.strength)
             setting = self._first_enough(fullest, least_strength, length, tried, outcome.body)
@@ -130,8 +135,8 @@ class Planner:
                 and 0.7 < setting.fill / tried.fill < 1.4
                 and 0.6 < louder < 1.5
             ):
-                break
-        return Plan(setting, beacon, spare)
+                return Plan(setting, beacon, spare)
+        return replace(proven, beacon=beacon)
 
     def _first_enough(self, fullest: Setting, least_strength: int, length: int, tried: Setting, body: float) -> Setting:
         """The first setting on the path to the fullest that should do, given the information a slot at `tried`."""

@@ -74,8 +74,11 @@ def _find_header(view: View, master: Key) -> tuple[View, bytes] | None:
             break
         used = np.zeros(shape, bool)
         used[:CONTROL_CHANNELS] = taken = control.rank < share
-        if packed := control.header(view.logits(used, dither, step), taken):
-            return view, packed
+        # With no texture there is no lattice to show the step, and the pilots suggest one that is far too small.
+        blank = np.abs(view.latent[:CONTROL_CHANNELS][taken]).mean() < step
+        for guess in (step, STEPS[-1]) if blank else (step,):
+            if packed := control.header(view.logits(used, dither, guess), taken):
+                return view, packed
         if view.model.manifest.lattice:
             pilots[:CONTROL_CHANNELS] = taken & control.is_pilot
             view = view.fitted(used, pilots, dither, step)

@@ -9,15 +9,15 @@ from undertint.imaging.picture import Picture
 from undertint.imaging.resample import resize
 from undertint.methods.contract import Options, Reading
 from undertint.methods.neural.beacon import Beacon
-from undertint.methods.neural.grid import Placement, planes_of
+from undertint.methods.neural.grid import Placement, flattened, planes_of
 from undertint.methods.neural.header import METHOD, SALT
-from undertint.methods.neural.layout import CANVAS
+from undertint.methods.neural.layout import CANVAS, LEAST_CELLS
 from undertint.methods.neural.model import CELL, Model, load_model
 from undertint.methods.neural.reader import Opened, open_message
 from undertint.methods.neural.view import View
 from undertint.progress import Progress, report
 
-_SMALLEST = 4 * CELL
+_SMALLEST = LEAST_CELLS * CELL
 # The search shrinks the picture to these multiples of the grid. The first finds crops, turns and borders;
 # the others find a photo that fills less and less of a screenshot.
 _ZOOMS = (0.88, 1.9, 3.2)
@@ -27,7 +27,9 @@ _SCREEN = 1.55  # only on a screen at least this long for its width is a photo s
 def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
     if min(picture.size) < _SMALLEST:
         return None
-    for view in _unedited_views(picture, load_model(options.model, options.device)):
+    model = load_model(options.model, options.device)
+    looks = (flattened(picture), picture) if picture.transparent else (picture,)  # the level "file" ignores alpha
+    for view in (view for look in looks for view in _unedited_views(look, model)):
         if opened := open_message(view, keys.master(SALT)):
             return Reading(opened.message, METHOD, opened.header.setting.level, opened.margin)
     return None
@@ -39,7 +41,7 @@ def search(picture: Picture, keys: Keyring, options: Options, progress: Progress
     if model.manifest.levels == ("file",) or min(picture.size) < _SMALLEST:
         return None
     master = keys.master(SALT)
-    for view in _located_views(picture, model, master, progress):
+    for view in _located_views(flattened(picture), model, master, progress):
         if opened := open_message(view, master):
             return Reading(opened.message, METHOD, opened.header.setting.level, opened.margin, _describe(opened))
     return None
