@@ -125,4 +125,4 @@ def _block_costs(jpeg: Structure) -> tuple[np.ndarray, np.ndarray]:
     steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
     prices = costs.juniward(plane, steps).reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
     rows = glimpse.clipped(plane).reshape(len(plane) // 8, 8, plane.shape[1]).any(axis=1)
-    return prices, rows.reshape(-1, 8).any(axis=1)
+    return prices, np.asarray(rows.reshape(-1, 8).any(axis=1))

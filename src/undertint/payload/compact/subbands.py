@@ -64,8 +64,8 @@ def _code_band(
         near += abs(_at(band, t, z, y, x - 2)) + abs(_at(band, t, z, y - 2, x))
         near += abs(_at(band, t, z - 1, y + 1, x)) + abs(_at(band, t, z - 1, y, x + 1))
         near += abs(_at(band, t - 1, z, y, x))
-        parent = above[t, z >> (halves >> 2), y >> (halves >> 1 & 1), x >> (halves & 1)]
-        sibling = siblings[t, z, y, x]
+        parent = int(above[t, z >> (halves >> 2), y >> (halves >> 1 & 1), x >> (halves & 1)])
+        sibling = int(siblings[t, z, y, x])
         context = _NONZERO + 16 * min(near if near < 3 else bit_length(near) + 1, 7)
         context += 4 * min(bit_length(parent), 3) + min(bit_length(sibling), 3)
 
