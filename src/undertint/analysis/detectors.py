@@ -33,8 +33,8 @@ def sample_pairs(samples: np.ndarray) -> float:
     """Estimate the rate from horizontal neighbours (Dumitrescu, Wu and Memon, 2002)."""
     left, right = samples[..., :-1], samples[..., 1:]
     unequal = left != right
-    x = np.count_nonzero(unequal & ((left > right) == (right & 1).astype(bool)))
-    y = np.count_nonzero(unequal) - x
+    x = int(np.count_nonzero(unequal & ((left > right) == (right & 1).astype(bool))))
+    y = int(np.count_nonzero(unequal)) - x
     same_pair = np.count_nonzero((left ^ right) < 2)
     return _small_root(same_pair / 2, 2 * x - left.size, y - x)
 
@@ -43,7 +43,7 @@ def regular_singular(samples: np.ndarray) -> float:
     """Estimate the rate by RS analysis, on groups of four with the mask 0110 (Fridrich, Goljan and Du, 2001)."""
     width = samples.shape[-1] // 4 * 4
     signed = np.int16 if samples.dtype == np.uint8 else np.int32
-    groups = [samples[..., start:width:4].astype(signed) for start in range(4)]
+    groups: list[np.ndarray] = [samples[..., start:width:4].astype(signed) for start in range(4)]
     d0, n0 = _regular_less_singular(*groups)
     d1, n1 = _regular_less_singular(*(column ^ 1 for column in groups))
     root = _small_root(2 * (d1 + d0), n0 - n1 - d1 - 3 * d0, d0 - n0)
@@ -61,7 +61,7 @@ def weighted_stego_terms(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Over any region, the sum of the evidence divided by the sum of the weights estimates that region's rate.
     """
-    values = samples.astype(np.float32 if samples.dtype == np.uint8 else np.float64)
+    values: np.ndarray = samples.astype(np.float32 if samples.dtype == np.uint8 else np.float64)
     across = values[..., :-2] + values[..., 2:] - 2 * values[..., 1:-1]
     residual = (across[..., :-2, :] + across[..., 2:, :] - 2 * across[..., 1:-1, :]) / 4
     weight = 1 / (5 + _box(values * values) / 9 - (_box(values) / 9) ** 2)

@@ -156,7 +156,7 @@ def _surely_text(text: bytes, layout: Layout, offset: int = 0) -> bool:
     samples = bits[: len(bits) // layout.bits * layout.bits].reshape(-1, layout.bits)
     shuffled = np.random.default_rng(0).choice(samples, 2048)
     values = np.packbits(shuffled, bitorder="big" if layout.bit_order == "lsb" else "little")
-    printable = max(np.mean((values >= 32) & (values < 127)), RANDOM_TEXT_BYTE)
+    printable = max(float(np.mean((values >= 32) & (values < 127))), RANDOM_TEXT_BYTE)
     # Higher bits follow the picture's shapes, which shuffling does not imitate, so they need a longer text.
     chance = MAX_CHANCE_USUAL if layout.usual and not offset else MAX_CHANCE
     return bool(printable ** len(text) < chance ** min(layout.bits, 2.5))

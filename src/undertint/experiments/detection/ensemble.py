@@ -32,7 +32,7 @@ def cross_validate(covers: np.ndarray, stegos: np.ndarray, photos: np.ndarray) -
     if varying.any():
         sides = covers.T[varying], stegos.T[varying]
         for held_out in (fold == number for number in range(FOLDS)):
-            learners = train(*(side.compress(~held_out, axis=1) for side in sides), random)
+            learners = train(sides[0].compress(~held_out, axis=1), sides[1].compress(~held_out, axis=1), random)
             for answers, side in zip(flagged, sides, strict=True):
                 tested = side.compress(held_out, axis=1)
                 answers[held_out] = sum(learner.votes(tested) for learner in learners) > 0

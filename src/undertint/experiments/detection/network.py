@@ -72,7 +72,7 @@ def assemble(stem: nn.Module, stage: nn.Module) -> nn.Module:
         nn.Linear(64, 1),
         nn.Flatten(0),
     )
-    return layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return layers.to(memory_format=torch.channels_last)
 
 
 def fresh(format: str) -> nn.Module:
@@ -127,7 +127,7 @@ def _crop(cover: np.ndarray, stego: np.ndarray, random: np.random.Generator) -> 
     """The same window of both, pixels mirrored at random. It keeps its place on JPEG's 8-pixel grid."""
     top, left = (8 * random.integers(max(side - CROP, 0) // 8 + 1) for side in cover.shape[:2])
     pair = np.stack([picture[top : top + CROP, left : left + CROP] for picture in (cover, stego)])
-    return np.flip(pair, [axis for axis in (1, 2) if cover.ndim == 3 and random.integers(2)])
+    return np.flip(pair, tuple(axis for axis in (1, 2) if cover.ndim == 3 and random.integers(2)))
 
 
 @torch.inference_mode()

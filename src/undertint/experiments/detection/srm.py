@@ -39,7 +39,7 @@ def features(pixels: np.ndarray) -> np.ndarray:
 
 
 def _residuals(planes: np.ndarray) -> dict[str, np.ndarray]:
-    kernels = {"right": FIRST, "left": FIRST[:, ::-1], "down": FIRST.T, "up": FIRST.T[::-1]}
+    kernels: dict[str, np.ndarray] = {"right": FIRST, "left": FIRST[:, ::-1], "down": FIRST.T, "up": FIRST.T[::-1]}
     kernels |= {"second": SECOND, "second down": SECOND.T, "third": THIRD, "third down": THIRD.T}
     kernels |= {"square3": SQUARE_3, "square5": SQUARE_5}
     return {
