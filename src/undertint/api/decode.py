@@ -3,6 +3,7 @@
 from undertint.api.choices import FilePath, load_method, reading_options
 from undertint.api.keys import keyring
 from undertint.api.revealed import Revealed
+from undertint.api.threads import one_blas_thread
 from undertint.envelope.keys import Keyring
 from undertint.errors import NothingFound
 from undertint.imaging.picture import Picture
@@ -40,6 +41,7 @@ def decode_with(
     raise NothingFound(f"nothing found in {picture.name}. {cause}, or the picture holds no message or is too damaged")
 
 
+@one_blas_thread()
 def reveal(
     picture: Picture,
     keys: Keyring,

@@ -12,6 +12,7 @@ from undertint.api.choices import Choices, FilePath, load_method
 from undertint.api.decode import reveal
 from undertint.api.keys import keyring
 from undertint.api.stego import Stego
+from undertint.api.threads import one_blas_thread
 from undertint.api.verify import Verdict, verify
 from undertint.envelope.keys import Keyring
 from undertint.envelope.passphrase import generate_passphrase
@@ -62,6 +63,7 @@ def encode(
     return replace(stego, passphrase=passphrase, _inputs=inputs)
 
 
+@one_blas_thread()
 def hide(
     cover: Picture,
     secrets: list[Secret],

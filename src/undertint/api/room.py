@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from undertint.api.choices import LEVELS, METHODS, Choices, FilePath, load_method
+from undertint.api.threads import one_blas_thread
 from undertint.errors import DoesNotFit, InputError, UndertintError
 from undertint.imaging import writing
 from undertint.imaging.picture import Picture
@@ -149,5 +150,6 @@ def _roomier_settings(cover: Picture, length: int, choices: Choices, options: Op
             return
 
 
+@one_blas_thread()
 def _longest_message(cover: Picture, choices: Choices) -> int:
     return load_method(choices.method).capacity(cover, choices.options(cover))

@@ -61,8 +61,7 @@ class Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    # OpenBLAS's idle threads otherwise spin for a tenth of a second after each call, on the cores that we need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a pool that is never used would still spin as it starts
     console.tolerate_any_text()
     try:
         status = _run(words)

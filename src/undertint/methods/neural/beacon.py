@@ -56,7 +56,7 @@ class Beacon:
 
     def _about_the_middle(self, spectrum: np.ndarray, shape: tuple[int, ...]) -> Iterator[Placement]:
         """Trims, even borders, quarter turns and mirrors. Knowing the centre, a beacon half as strong is enough."""
-        spacings = np.exp(np.arange(*np.log(SPACINGS), _BIN / 2))
+        spacings = np.exp(np.arange(np.log(SPACINGS[0]), np.log(SPACINGS[1]), _BIN / 2))
         poses = [(quarter * np.pi / 2, mirrored) for quarter in range(4) for mirrored in (False, True)]
         frequencies = np.concatenate([np.outer(1 / spacings, self._turned(*pose)) for pose in poses])
         heard = _interpolate(spectrum, frequencies, shape)

@@ -62,7 +62,7 @@ class Layout:
         self.control = Control(master, setting.rows, setting.columns)
         self.taken = self.control.taken(setting)
         limits = fill_limits(setting.fill, channels)
-        filled = (np.count_nonzero(limits), *self.shape[1:])  # channels past these are never drawn
+        filled = (int(np.count_nonzero(limits)), *self.shape[1:])  # channels past these are never drawn
 
         def drawn(label: str) -> np.ndarray:
             return body_key.fractions(label, int(np.prod(filled))).reshape(filled)
@@ -73,7 +73,7 @@ class Layout:
         self.dither = np.zeros(self.shape, np.float32)
         self.dither[: filled[0]] = drawn("dither")
         self.dither[:CONTROL_CHANNELS][self.taken] = self.control.dither[self.taken]
-        self.count = np.count_nonzero(self.body)
+        self.count = int(np.count_nonzero(self.body))
         self._order = body_key.permutation("order", self.count)
 
     def symbols(self, header: bytes, code: np.ndarray | None = None) -> np.ndarray:

@@ -106,7 +106,7 @@ class Planner:
             limits = measuring.result()
         fullest = next((limit.setting for limit in limits if length <= limit.length), None)
         if fullest != self._usual:
-            plan = fullest and self._plan(length, fullest, progress)
+            plan = None if fullest is None else self._plan(length, fullest, progress)
         return plan, limits[-1].length
 
     def _faintest(
