@@ -22,6 +22,7 @@ _LOSSY_FILE = 14  # notches of strength that the level "file" needs more in a JP
 _FILE_FILL = 10  # a short message takes only as much of a large picture's middle as it needs at this fill
 # Notches of strength and density over the usual limit: for a noisy or narrow cover, then for blank ones.
 _LAST_RESORTS = ((8, 10), (17, -16), (36, -16))
+_SHORT = 400  # bytes; such a message needs little of the texture
 _SPARING_FILL = 0.85  # of the fullest; past it, a picture needs every cell
 _REHEARSALS = 5
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
@@ -90,7 +91,8 @@ class Planner:
             if plan.setting != middle:
                 return plan
         # Smooth regions carry well, but show it. Where they are few, the texture can take their load.
-        if self._level.spared and 0 < self._host.grid(*self._host.cells).smooth.mean() < self._level.spared:
+        few = self._level.spared * (1.7 if length < _SHORT else 1)
+        if few and 0 < self._host.grid(*self._host.cells).smooth.mean() < few:
             plan = self._faintest(self._rehearsal, fullest, length, progress, spare=True)
             if plan.setting.fill < _SPARING_FILL * fullest.fill:
                 return plan
