@@ -1,6 +1,7 @@
 """The command in a real pseudo-terminal."""
 
 import re
+import signal
 import sys
 from pathlib import Path
 
@@ -12,6 +13,13 @@ import undertint
 ENCODE = "encode small.png -t hello --method lsb -o out.png"
 
 
+def spawn(program, *arguments):
+    """A background job ignores Ctrl-C and passes that on, so restore it as a login shell would."""
+    return pexpect.spawn(
+        program, list(arguments), timeout=120, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+
+
 @pytest.fixture
 def terminal(workspace, monkeypatch):
     monkeypatch.delenv("UNDERTINT_PASSPHRASE")
@@ -19,7 +27,7 @@ def terminal(workspace, monkeypatch):
     def run(line, *answers, before="", patience=0.7):
         """The exit status and the screen, after typing each answer at its prompt."""
         script = f"import sys, undertint.cli as cli; cli.console.PATIENCE = {patience}; sys.exit(cli.main())"
-        shell = pexpect.spawn("sh", ["-c", f'{before} exec "$0" -c "$1" {line}', sys.executable, script], timeout=120)
+        shell = spawn("sh", "-c", f'{before} exec "$0" -c "$1" {line}', sys.executable, script)
         screen = b""
         for answer in answers:
             shell.expect(rb"(Passphrase|again)[^\n]*: ")
@@ -81,9 +89,7 @@ def test_slow_work_shows_its_progress(terminal):
 def test_ctrl_c_during_the_work_changes_no_file(workspace, files):
     before = files()
     script = "import sys, undertint.cli as cli; cli.console.PATIENCE = 0; sys.exit(cli.main())"
-    shell = pexpect.spawn(
-        sys.executable, ["-c", script, "encode", "photo.png", "-t", "hi", "-o", "out.png"], timeout=120
-    )
+    shell = spawn(sys.executable, "-c", script, "encode", "photo.png", "-t", "hi", "-o", "out.png")
     shell.delaybeforesend = None
     shell.expect(r"\d%")
     shell.sendintr()

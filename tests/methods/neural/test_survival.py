@@ -112,8 +112,9 @@ def test_a_half_transparent_cover_opens_as_it_is_and_flattened(friend, photo):
     assert friend.reveal(stego.data).data == friend.reveal(send(on_white, 1080, 70)).data == SECRET[:100]
 
 
-def test_a_cover_too_thin_to_read_has_no_capacity(large_photo):
-    assert undertint.capacity(large_photo[:31, :700], survive="file") == 0
+def test_a_cover_has_capacity_only_if_it_is_thick_enough_to_read(friend, large_photo):
+    assert undertint.capacity(large_photo[:30, :700], survive="file") == 0
+    assert friend.reveal(friend.hide(large_photo[:31, :700], "thin", survive="file").data).text == "thin"
 
 
 @pytest.mark.parametrize("tall", [False, True])

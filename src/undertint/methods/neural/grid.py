@@ -13,9 +13,8 @@ from undertint.methods.neural.header import MAX_CELLS
 from undertint.methods.neural.model import CELL, Model
 
 _STRAIGHT = 0.06  # pixels; a turn that moves no sample further is left out
-# The least change of RGB that moves luma by 1 is mostly green. Going three quarters of the way there from plain grey
-# saves 24% of the energy, for a tint too fine and faint to see.
-_TINT = (1 + 3 * LUMA / (LUMA @ LUMA)) / 4
+# The least change of RGB that moves luma by 1: a quarter less energy than plain grey, for a tint too faint to see.
+_TINT = LUMA / (LUMA @ LUMA)
 
 
 @dataclass(frozen=True, eq=False)

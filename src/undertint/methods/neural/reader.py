@@ -12,6 +12,7 @@ from undertint.methods.neural.layout import CONTROL_CHANNELS, SHARES, Control, L
 from undertint.methods.neural.view import TAU, View
 
 _LOCKED = 4.6  # standard deviations of the pilots' agreement
+_SURELY_LOCKED = 5.5  # worth more than one guess at the step
 _FITS = 3
 _SCANNED_STEPS = np.geomspace(STEPS[0], STEPS[-1], 150, dtype=np.float32)
 _SCANNED_GAINS = np.geomspace(0.66, 1.5, 83, dtype=np.float32)
@@ -66,31 +67,30 @@ def open_message(view: View, master: Key) -> Opened | None:
 def _find_header(view: View, master: Key) -> tuple[View, bytes] | None:
     control = Control(master, view.rows, view.columns)
     shape = (view.model.manifest.channels, view.rows, view.columns)
-    dither, pilots = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
-    dither[:CONTROL_CHANNELS] = control.dither
+    dither = _on_all_channels(control.dither, shape)
     for _ in range(_FITS if view.model.manifest.lattice else 1):
-        score, step, share = _lock(view, control, dither)
+        score, steps, share = _lock(view, control, dither)
         if score < _LOCKED:
             break
-        used = np.zeros(shape, bool)
-        used[:CONTROL_CHANNELS] = taken = control.rank < share
-        # With no texture there is no lattice to show the step, and the pilots suggest one that is far too small.
-        blank = np.abs(view.latent[:CONTROL_CHANNELS][taken]).mean() < step
-        for guess in (step, STEPS[-1]) if blank else (step,):
-            if packed := control.header(view.logits(used, dither, guess), taken):
+        used = _on_all_channels(control.rank < share, shape)
+        for step in steps if score > _SURELY_LOCKED else steps[:1]:
+            if packed := control.header(view.logits(used, dither, step), used[:CONTROL_CHANNELS]):
                 return view, packed
         if view.model.manifest.lattice:
-            pilots[:CONTROL_CHANNELS] = taken & control.is_pilot
-            view = view.fitted(used, pilots, dither, step)
+            view = view.fitted(used, (used & _on_all_channels(control.is_pilot, shape)).view(np.int8), dither, steps[0])
     return None
 
 
-def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, float, float]:
-    """How well the pilots agree, at the best step and share of the canvas, and those two."""
+def _on_all_channels(control: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.pad(control, ((0, shape[0] - CONTROL_CHANNELS), (0, 0), (0, 0)))
+
+
+def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, list[float], float]:
+    """How well the pilots agree at best, the steps worth trying, and the share of the canvas."""
     slots = np.flatnonzero(control.is_pilot & (control.rank < 1) & view.visible)
     slots = slots[np.argsort(control.rank.ravel()[slots])[:_MOST_PILOTS]]
     if len(slots) == 0:
-        return 0, 0, 0
+        return 0, [], 0
     if view.model.manifest.lattice:
         steps = _SCANNED_STEPS
         agreement = _agreement(view.latent.ravel()[slots] / steps[:, None], control.dither.ravel()[slots])
@@ -99,8 +99,13 @@ def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, floa
         agreement = np.tanh(view.logits(np.ones(dither.shape, bool), dither, 1).ravel()[None, slots] / 2)
     ends = np.maximum(np.searchsorted(control.rank.ravel()[slots], SHARES) - 1, 0)
     scores = agreement.cumsum(axis=1)[:, ends] / np.sqrt(np.square(agreement).cumsum(axis=1)[:, ends] + 1e-9)
-    step, share = np.unravel_index(scores.argmax(), scores.shape)
-    return float(scores.max()), float(steps[step]), float(SHARES[share])
+    by_step, share = scores.max(axis=1), float(SHARES[scores.max(axis=0).argmax()])
+    # Smooth regions make a broad peak at a step far too small. It can top the lattice's narrow one, and a blank
+    # picture, which takes about the largest step, has no other.
+    broad = by_step.argmax()
+    larger = np.flatnonzero(steps > 1.6 * steps[broad])
+    guesses = [broad, *([larger[by_step[larger].argmax()], larger[-1]] if len(larger) else [])]
+    return float(by_step[broad]), steps[guesses].tolist(), share
 
 
 def _gain(view: View, known: np.ndarray, dither: np.ndarray, step: float) -> float:

@@ -17,7 +17,7 @@ from undertint.methods.neural.reader import Opened, open_message
 from undertint.methods.neural.view import View
 from undertint.progress import Progress, report
 
-_SMALLEST = LEAST_CELLS * CELL
+_SMALLEST = LEAST_CELLS * CELL - 1  # a cell may overhang by a pixel
 # The search shrinks the picture to these multiples of the grid. The first finds crops, turns and borders;
 # the others find a photo that fills less and less of a screenshot.
 _ZOOMS = (0.88, 1.9, 3.2)
