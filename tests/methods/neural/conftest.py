@@ -1,3 +1,6 @@
+import random
+from unittest import mock
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -24,13 +27,15 @@ def large_photo():
 
 
 class Correspondent:
-    """`encode` and `decode` with one passphrase, stretched once."""
+    """`encode` and `decode` with one passphrase, stretched once, and seeded nonces."""
 
     def __init__(self):
         self.keys = keyring("a test's passphrase")
 
-    def hide(self, cover, secret, **choices):
-        return hide(load(cover), gather(secret), self.keys, Choices(**choices), new_keys=True)
+    def hide(self, cover, secret, seed=0, **choices):
+        nonces = random.Random(seed)
+        with mock.patch("undertint.methods.neural.hiding.fresh_nonce", lambda: nonces.randbytes(12)):
+            return hide(load(cover), gather(secret), self.keys, Choices(**choices), new_keys=True)
 
     def reveal(self, picture):
         return reveal(load(picture), self.keys, Options(), only="neural")

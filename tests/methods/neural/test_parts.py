@@ -107,7 +107,8 @@ def test_the_fit_undoes_gain_and_a_shift(large_photo):
 
 
 def test_two_pictures_with_one_passphrase_and_secret_share_no_body(friend, photo):
-    first, second = (np.asarray(friend.hide(photo, bytes(range(256)) * 2).image) - photo.astype(int) for _ in "ab")
+    secret = bytes(range(256)) * 2
+    first, second = (np.asarray(friend.hide(photo, secret, seed).image) - photo.astype(int) for seed in (1, 2))
     assert np.corrcoef(first.ravel(), second.ravel())[0, 1] < 0.5
 
 

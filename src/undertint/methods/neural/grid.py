@@ -13,7 +13,7 @@ from undertint.methods.neural.header import MAX_CELLS
 from undertint.methods.neural.model import CELL, Model
 
 _STRAIGHT = 0.06  # pixels; a turn that moves no sample further is left out
-# The least change of RGB that moves luma by 1: a quarter less energy than plain grey, for a slight green and purple tint.
+# The least change of RGB that moves luma by 1: a quarter less energy than plain grey, for a slight tint.
 _TINT = LUMA / (LUMA @ LUMA)
 
 

@@ -11,8 +11,8 @@ from undertint.imaging.picture import Picture
 from undertint.methods.contract import Options
 from undertint.methods.neural.beacon import Beacon, visibility_mask
 from undertint.methods.neural.grid import Placement, flattened, planes_of, sample
-from undertint.methods.neural.header import STEPS, Setting
-from undertint.methods.neural.layout import Layout
+from undertint.methods.neural.header import FILLS, STEPS, Setting
+from undertint.methods.neural.layout import Layout, body_slots
 from undertint.methods.neural.model import CELL, Model, load_model
 
 _LEAST_OPACITY = np.float32(0.3)  # that the residual makes up for
@@ -29,6 +29,9 @@ class Plan:
 
     def stronger(self, notches: int) -> "Plan":
         setting = replace(self.setting, strength=min(self.setting.strength + notches, len(STEPS) - 1))
+        # A larger step can give the header more slots, which the body must get back.
+        while body_slots(setting) < body_slots(self.setting) and setting.density < len(FILLS) - 1:
+            setting = replace(setting, density=setting.density + 1)
         # Strength cannot make up for cells that carry nothing, so a second retry gives them back.
         return Plan(setting, self.beacon * (STEPS[notches] / STEPS[0]) ** 1.5, self.spares_smooth and notches <= 2)
 

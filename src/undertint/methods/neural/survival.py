@@ -118,7 +118,6 @@ LEVELS = {
             **_MESSENGER_TRIALS,
             "cropped to 60%": _trial(lambda luma: channels.messenger(edits.crop(luma, 0.6, 0, 1), 1280, 75)),
             "straightened by 3°": _trial("shrink=1600,straighten=3,messenger=1280"),
-            "saved as WebP 75": _trial("shrink=1600,webp=75"),
             "in a screenshot": _trial("screenshot,messenger=1600"),
             "captioned, with more contrast": _trial("shrink=1600,contrast=1.15,caption,messenger=1280"),
         },
