@@ -19,7 +19,7 @@ class Config:
 
     recipe: str = "default"
     seed: int = 0
-    steps: int = 15_000
+    steps: int = 24_000
     first_phase: float = 0.03  # share of the steps before the perceptual and adversarial losses start
     batch: int = 12
     cells: int = 14  # side of a training crop, in 8 px cells

@@ -20,8 +20,9 @@ class Kind:
 KINDS = {
     "file": Kind(0.1, zoom=(1, 1), step=(2, 8), fill=(6, 60)),
     "small": Kind(0.1, zoom=(1, 1), step=(16, 40), fill=(2, 24)),
-    "sent": Kind(0.09, zoom=(1.33, 2.1), step=(14, 32), fill=(1, 24)),
-    "forwarded": Kind(0.46, zoom=(1.37, 1.67), step=(16, 33), fill=(1, 28)),
+    "sent": Kind(0.08, zoom=(1.33, 2.1), step=(14, 32), fill=(1, 24)),
+    "webp": Kind(0.05, zoom=(1.6, 2.1), step=(19, 48), fill=(1.5, 12)),
+    "forwarded": Kind(0.42, zoom=(1.37, 1.67), step=(16, 33), fill=(1, 28)),
     "edited": Kind(0.18, zoom=(1.33, 1.7), step=(19, 48), fill=(1.5, 16)),
     "plain": Kind(0.07, zoom=(1, 1.6), step=(30, 76), fill=(1, 9)),  # a cover with no texture to fall back on
 }
@@ -46,7 +47,7 @@ class Journey:
             pixels = _edit(pixels, side, rng)
         if self.kind == "forwarded" and rng.random() < 0.3:
             pixels = _aliased(pixels, rng)
-        pixels = _compress(pixels, rng)
+        pixels = _compress(pixels, rng, webp=self.kind == "webp")
         if self.kind in ("forwarded", "plain"):
             pixels = _compress(channels.shrink(pixels, round(1.33 * side), "lanczos"), rng)
         # The reader fits position, gain and blur before it reads; this is the error that the fit leaves.
@@ -57,11 +58,11 @@ class Journey:
         return grid + (grid - grid.mean()) * np.float32(slack * rng.normal(0, 0.005))
 
 
-def _compress(pixels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _compress(pixels: np.ndarray, rng: np.random.Generator, webp: bool = False) -> np.ndarray:
     top, left = rng.integers(8, size=2)  # the codec's blocks fall anywhere
     shifted = np.pad(pixels, ((top, 0), (left, 0)), mode="edge")
-    if rng.random() < 0.02:
-        return channels.webp(shifted, int(rng.integers(75, 90)))[top:, left:]
+    if webp:
+        return channels.webp(shifted, int(rng.integers(72, 82)))[top:, left:]
     return channels.jpeg(shifted, int(rng.choice([65, 70, 70, 70, 70, 70, 75, 85])))[top:, left:]
 
 
