@@ -20,9 +20,9 @@ class _Cache(FunctionCache):
         return super().load_overload(signature, ready)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Like `njit(cache=True, nogil=True)`, but half a second sooner. For loops over arrays, called from Python."""
-    dispatcher: Any = njit(nogil=True)(function)
+    dispatcher: Any = njit(nogil=True, **options)(function)
     with suppress(RuntimeError):  # no folder can be written, so each process compiles for itself
         dispatcher._cache = _Cache(function)
     return dispatcher

@@ -68,16 +68,16 @@ def test_every_other_sample_is_as_likely_a_partner():
     dtype=st.sampled_from([torch.float32, torch.float64, torch.float16]),
     layout=st.sampled_from([torch.contiguous_format, torch.channels_last]),
     normalised=st.booleans(),
-    area=st.sampled_from([1, 0.4]),
+    variant=st.sampled_from([{}, {"area": 0.4}, {"shift": 0.3}]),
 )
-def test_every_type_and_layout_gives_the_same_picture(shape, dtype, layout, normalised, area):
+def test_every_type_and_layout_gives_the_same_picture(shape, dtype, layout, normalised, variant):
     images = pictures(*shape)
-    expected, expected_rows = mixed(images, area=area)
+    expected, expected_rows = mixed(images, **variant)
     options = {"mean": MEAN[: shape[1]], "std": STD[: shape[1]]} if normalised else {}
     prepare = v2.Normalize(**options) if normalised else torch.clone
     floats = prepare(images / 255).to(dtype).contiguous(memory_format=layout)
     before = floats.clone()
-    result, rows = mixed(floats, area=area, **options)
+    result, rows = mixed(floats, **variant, **options)
     assert result.dtype == dtype and result.is_contiguous(memory_format=layout)
     torch.testing.assert_close(result.float(), prepare(expected / 255), atol=2e-3, rtol=0)
     assert torch.equal(rows, expected_rows) and torch.equal(floats, before)
@@ -99,7 +99,7 @@ def test_the_path_for_devices_agrees_with_the_cpus(monkeypatch, labels):
 @pytest.mark.parametrize("generator", [None, seeded()])
 @pytest.mark.parametrize(
     ("dtype", "options"),
-    [(torch.uint8, {}), (torch.float32, {}), (torch.float16, {"mean": MEAN, "std": STD, "area": 0.5})],
+    [(torch.uint8, {}), (torch.float32, {}), (torch.float16, {"mean": MEAN, "std": STD, "area": 0.5, "shift": 0.2})],
 )
 def test_no_value_is_read_back_from_a_device(labels, generator, dtype, options):
     """Meta tensors have no values: whatever would make the host wait for a GPU raises here."""
@@ -180,6 +180,17 @@ def test_a_patch_has_the_stated_area():
     assert changed.any(3).sum(2).eq(8).all()
 
 
+def test_a_shift_moves_the_hidden_image_and_leaves_the_cover():
+    images = torch.zeros(2, 1, 16, 16, dtype=torch.uint8)
+    images[0, 0, 2, 2], images[1, 0, 8, 8] = 240, 240
+    mix, places = StegoMix(p=1, bits=4, shift=0.125, generator=seeded()), set()
+    for _ in range(300):
+        result = mix(images, torch.arange(2))[0][0, 0]
+        assert result[2, 2] == 240 and result.sum() == 255
+        places.add(tuple((result == 15).nonzero()[0].tolist()))
+    assert places == {(y, x) for y in range(6, 11) for x in range(6, 11)}
+
+
 def test_a_generator_repeats_and_leaves_torchs_own_alone():
     state = torch.get_rng_state()
     assert torch.equal(mixed(pictures())[0], mixed(pictures())[0])
@@ -230,6 +241,7 @@ def test_values_outside_the_unit_range_name_the_way_out(dtype, value, p):
         {"num_classes": 0},
         {"labels": "soft"},
         {"area": 0},
+        {"shift": 2},
         {"label_smoothing": 2},
         {"mean": MEAN},
         {"mean": MEAN, "std": (1, 0, 1)},

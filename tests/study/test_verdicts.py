@@ -38,6 +38,13 @@ def test_candidates_are_valid_distinct_and_tried_on_seeds_of_their_own():
     assert min(run.seed for run in search.tuning_runs(STUDY)) > 10_000
 
 
+def test_eight_trials_try_every_value_of_every_setting():
+    for family, arms in zip(search.FAMILIES, zip(*search.TRIALS[:8], strict=True), strict=True):
+        assert replace(arms[0], name=family.name) == family
+        for name, values in (search.SHARED | search.OWN[family.name]).items():
+            assert {getattr(arm, name) for arm in arms} == set(values)
+
+
 def test_a_trial_counts_only_when_every_family_has_finished_it():
     assert search.winners(tried(best=3))["stego"].name == "stego-trial3"
     standings = search.standings(tried(best=3)[:-1])

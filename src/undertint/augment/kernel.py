@@ -1,20 +1,25 @@
 """The CPU's inner loops: check, quantise, mix and write back in one pass over the batch.
 
-Each `mix_` takes `rows` and `out` as (batch, values), and fills the rows of `out` that `samples` lists. `bits` is 0
-for a sample that stays as it is. Every loop returns whether it met a value outside the range that it assumes.
+Each `mix_` takes `rows`, `secrets` and `out` as (batch, values), and fills the rows of `out` that `samples` lists.
+`bits` is 0 for a sample that stays as it is. Every loop returns whether it met a value outside its range.
 """
+
+from functools import partial
 
 import numba
 import numpy as np
 from numpy import float32
 
 from undertint.bitplanes import hide_picture
+from undertint.compiled import compiled
+
+Array = np.ndarray
 
 SLACK = 0.49 / 255
 """How far outside [0, 1] a value may lie and still round to an 8-bit level."""
 
 _inline = numba.njit(inline="always")
-_loop = numba.njit(cache=True, nogil=True, error_model="numpy")
+_loop = partial(compiled, error_model="numpy")
 _hide_picture = _inline(hide_picture)
 
 
@@ -54,10 +59,10 @@ def _outside(value: float32) -> bool:
 
 
 @_loop
-def mix_bytes(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.ndarray, samples: np.ndarray) -> bool:
+def mix_bytes(rows: Array, secrets: Array, out: Array, bits: Array, partners: Array, samples: Array) -> bool:
     """For uint8."""
     for sample in samples:
-        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        cover, secret, result, k = rows[sample], secrets[partners[sample]], out[sample], bits[sample]
         if k == 0:
             for i in range(cover.size):
                 result[i] = cover[i]
@@ -68,11 +73,11 @@ def mix_bytes(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.
 
 
 @_loop
-def mix_unit(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.ndarray, samples: np.ndarray) -> bool:
+def mix_unit(rows: Array, secrets: Array, out: Array, bits: Array, partners: Array, samples: Array) -> bool:
     """For float32 in [0, 1]."""
     outside = False
     for sample in samples:
-        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        cover, secret, result, k = rows[sample], secrets[partners[sample]], out[sample], bits[sample]
         if k == 0:
             for i in range(cover.size):
                 outside |= _outside(cover[i])
@@ -87,17 +92,11 @@ def mix_unit(rows: np.ndarray, out: np.ndarray, bits: np.ndarray, partners: np.n
 
 @_loop
 def mix_normalised(
-    rows: np.ndarray,
-    out: np.ndarray,
-    bits: np.ndarray,
-    partners: np.ndarray,
-    gain: np.ndarray,
-    offset: np.ndarray,
-    samples: np.ndarray,
+    rows: Array, secrets: Array, out: Array, bits: Array, partners: Array, gain: Array, offset: Array, samples: Array
 ) -> bool:
     """For float32 whose 8-bit level is `value * gain + offset`. Both are given for each value of a row."""
     for sample in samples:
-        cover, secret, result, k = rows[sample], rows[partners[sample]], out[sample], bits[sample]
+        cover, secret, result, k = rows[sample], secrets[partners[sample]], out[sample], bits[sample]
         if k == 0:
             for i in range(cover.size):
                 result[i] = cover[i]
@@ -109,7 +108,7 @@ def mix_normalised(
 
 
 @_loop
-def mark_classes(indices: np.ndarray, rows: np.ndarray) -> bool:
+def mark_classes(indices: Array, rows: Array) -> bool:
     """Put a 1 in each row, at its index."""
     for sample, index in enumerate(indices):
         if not 0 <= index < rows.shape[1]:

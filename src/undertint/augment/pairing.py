@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-import numba
 import numpy as np
 import torch
 
 from undertint.augment.arrays import Array, Table, cheapest
+from undertint.compiled import compiled
 from undertint.errors import InputError
 
 Bits = int | tuple[int, int] | Mapping[int, float]
@@ -54,4 +54,4 @@ def _pair(tickets: Array, winning: int, depths: Array, samples: Array) -> tuple[
     return bits * mixed, (samples + steps * mixed) % len(samples), tickets[3:]
 
 
-_pair_on_host = numba.njit(cache=True)(_pair)
+_pair_on_host = compiled(_pair)

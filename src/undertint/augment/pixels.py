@@ -28,39 +28,52 @@ UNIT = Normalisation((0.0,), (1.0,))
 
 
 def hide_partners(
-    images: Tensor, bits: Array, partners: Array, normalisation: Normalisation | None, check_range: bool
+    images: Tensor,
+    secrets: Tensor,
+    bits: Array,
+    partners: Array,
+    normalisation: Normalisation | None,
+    check_range: bool,
 ) -> Tensor:
-    """Return new images with `images[partners[i]]` in the `bits[i]` low bits of `images[i]`; 0 bits make a copy.
+    """Return new images with `secrets[partners[i]]` in the `bits[i]` low bits of `images[i]`; 0 bits make a copy.
 
-    `images` is (batch, ..., channels, rows, columns). The result has its type, device and memory format.
+    Both are (batch, ..., channels, rows, columns). The result has the images' type, device and memory format.
     """
     if images.is_cpu and images.dtype in (torch.uint8, torch.float32) and not images.requires_grad:
-        return _fused(images, bits, partners, normalisation)
+        return _fused(images, secrets, bits, partners, normalisation)
     if check_range and normalisation is None and images.is_floating_point():
         lowest, highest = _extremes(images)
         if not -kernel.SLACK <= lowest <= highest <= 1 + kernel.SLACK:
             raise _out_of_range(images)
-    return _portable(images, beside(bits, images), beside(partners, images), normalisation or UNIT)
+    return _portable(images, secrets, beside(bits, images), beside(partners, images), normalisation or UNIT)
 
 
-def _portable(images: Tensor, bits: Tensor, partners: Tensor, normalisation: Normalisation) -> Tensor:
+def _portable(images: Tensor, secrets: Tensor, bits: Tensor, partners: Tensor, normalisation: Normalisation) -> Tensor:
     k = bits.to(torch.uint8).view(-1, *[1] * (images.ndim - 1))
     if images.dtype == torch.uint8:
-        return hide_picture(images, images[partners], k)
+        return hide_picture(images, secrets[partners], k)
     gain, offset = _to_levels(normalisation, images.device)
-    levels = (images * gain + offset).clamp_(0, 255).add_(0.5).to(torch.uint8)
-    mixed = (hide_picture(levels, levels[partners], k) - offset) / gain
+    shown, hidden = ((x * gain + offset).clamp_(0, 255).add_(0.5).to(torch.uint8) for x in (images, secrets[partners]))
+    mixed = (hide_picture(shown, hidden, k) - offset) / gain
     return torch.where(k > 0, mixed.to(images.dtype), images)
 
 
-def _fused(images: Tensor, bits: Array, partners: Array, normalisation: Normalisation | None) -> Tensor:
+def _fused(
+    images: Tensor, secrets: Tensor, bits: Array, partners: Array, normalisation: Normalisation | None
+) -> Tensor:
     values = images.numpy()
     channels_last = values.ndim == 4 and values.strides[1] < values.strides[3]
-    stored = np.ascontiguousarray(values.transpose(0, 2, 3, 1) if channels_last else values)
+
+    def in_memory_order(array: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(array.transpose(0, 2, 3, 1) if channels_last else array)
+
+    stored = in_memory_order(values)
+    hidden = stored if secrets is images else in_memory_order(secrets.numpy())
     # NumPy asks the system for huge pages and torch does not. On large batches page faults outweigh the mixing.
     out = np.empty_like(stored)
     count = len(stored)
-    arguments = (stored.reshape(count, -1), out.reshape(count, -1), beside(bits, out), beside(partners, out))
+    rows = stored.reshape(count, -1), hidden.reshape(count, -1), out.reshape(count, -1)
+    arguments = (*rows, beside(bits, out), beside(partners, out))
     if images.dtype == torch.uint8:
         loop = partial(kernel.mix_bytes, *arguments)
     elif normalisation is None:

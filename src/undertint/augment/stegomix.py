@@ -32,6 +32,7 @@ class StegoMix(nn.Module):
             the hidden class a half ("normalised"), `k / 8` ("weighted") or `(2**k - 1) / 255` ("amplitude").
         label_smoothing: the share of each label that is spread over all classes.
         area: the share of the image, a rectangle at a random place, that is mixed. It scales the weights by `k` too.
+        shift: how far the hidden images may be displaced, as a share of the side. One offset serves the whole batch.
         mean, std: those that the images were normalised with. They are undone before mixing and redone after it.
         generator: the source of randomness; torch's own by default. Each DataLoader worker derives its own from it.
         labels_getter: given the batch, returns its labels, as in torchvision.
@@ -46,6 +47,7 @@ class StegoMix(nn.Module):
         labels: targets.Labelling = "both",
         label_smoothing: float = 0.0,
         area: float = 1.0,
+        shift: float = 0.0,
         mean: float | Sequence[float] | Tensor | None = None,
         std: float | Sequence[float] | Tensor | None = None,
         generator: torch.Generator | None = None,
@@ -66,6 +68,7 @@ class StegoMix(nn.Module):
         self.labels = labels
         self.label_smoothing = _share("label_smoothing", label_smoothing)
         self.area = area
+        self.shift = _share("shift", shift)
         self.generator = generator
         self.labels_getter = labels_getter
         self.mixup_enabled = True  # timm's switch: when False, the labels are still made into rows and smoothed
@@ -145,7 +148,9 @@ class StegoMix(nn.Module):
 
     def _mix(self, images: Tensor, bits: Array, partners: Array, corners: Array) -> Tensor:
         plain = images.as_subclass(Tensor) if isinstance(images, tv_tensors.TVTensor) else images
-        mixed = hide_partners(plain, bits, partners, self._normalisation, plain.device not in self._range_checked)
+        secrets = _shifted(plain, self.shift, beside(corners, plain)) if self.shift else plain
+        unchecked = plain.device not in self._range_checked
+        mixed = hide_partners(plain, secrets, bits, partners, self._normalisation, unchecked)
         if not plain.is_cpu and plain.is_floating_point():
             self._range_checked.add(plain.device)  # the check makes the host wait for the device
         if self.area < 1:
@@ -163,6 +168,16 @@ def _patches(images: Tensor, area: float, corners: Tensor) -> Tensor:
         inside.append((offsets >= 0) & (offsets < side))
     mask = inside[0][:, :, None] & inside[1][:, None, :]
     return mask.view(len(images), *[1] * (images.ndim - 3), *images.shape[-2:])
+
+
+def _shifted(images: Tensor, shift: float, corners: Tensor) -> Tensor:
+    """The images moved by one offset, with their edges repeated. It uses the low digits of the first tickets."""
+    for axis, ticket in zip((-2, -1), corners[:, 0], strict=True):
+        length = images.shape[axis]
+        reach = round(shift * length)
+        sources = torch.arange(length, device=images.device) + ticket % (2 * reach + 1) - reach
+        images = images.index_select(axis, sources.clamp(0, length - 1))
+    return images
 
 
 def _share(name: str, value: float) -> float:

@@ -59,6 +59,7 @@ STEPS: dict[str, Callable[[Tensor], Tensor]] = {
     "hue": lambda images: turn_hue(images, _uniform(images, -0.1, 0.1)),
     "blur": lambda images: blur(images, _uniform(images, 0.1, 2)),
     "erasing": erase,
+    "shift": v2.RandomCrop(32, padding=4, padding_mode="edge"),  # one offset for the batch, as in StegoMix
 }
 
 
@@ -69,7 +70,7 @@ class Augmentation:
         self.arm = arm
         self.mix: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None = None
         if arm.mix == "stego":
-            self.mix = StegoMix(len(CLASSES), arm.p, arm.bits, labels=arm.labels, area=arm.area)  # type: ignore[arg-type]
+            self.mix = StegoMix(len(CLASSES), arm.p, arm.bits, labels=arm.labels, area=arm.area, shift=arm.shift)  # type: ignore[arg-type]
         elif arm.mix:
             self.mix = {"mixup": v2.MixUp, "cutmix": v2.CutMix}[arm.mix](alpha=arm.alpha, num_classes=len(CLASSES))
 

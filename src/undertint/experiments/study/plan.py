@@ -32,12 +32,13 @@ class Arm:
     bits: tuple[int, int] = (1, 7)
     labels: str = "both"
     area: float = 1.0
+    shift: float = 0.0
     alpha: float = 1.0
 
     def describe(self) -> str:
         mixing: dict[str, Any] = {"alpha": self.alpha}
         if self.mix == "stego":
-            mixing = {"bits": self.bits, "labels": self.labels, "area": self.area}
+            mixing = {"bits": self.bits, "labels": self.labels, "area": self.area, "shift": self.shift}
         settings = {"p": self.p, **mixing, "schedule": self.schedule, "loss": self.loss}
         return ", ".join(f"{name}={value}" for name, value in settings.items())
 
@@ -70,7 +71,7 @@ PARTS = {
     "headline": [Arm("none"), STEGO, MIXUP, CUTMIX, Arm("flip", ("flip",)), Arm("flip-stego", ("flip",), "stego")],
     "classic": [
         *(Arm(name, JITTER if name == "jitter" else (name,)) for name in CLASSIC),
-        replace(STEGO, name="stego-weighted", labels="weighted"),
+        Arm("shift", ("shift",)),  # what the search's displaced secrets could gain with no mixing at all
     ],
     "search": [],  # its arms are drawn, and then chosen: see search.py
     "sweeps": P_SWEEP + K_SWEEP,

@@ -1,7 +1,8 @@
-"""A random search for a better variant, which gives StegoMix, MixUp and CutMix the same number of runs."""
+"""A balanced random search for a better variant, which gives StegoMix, MixUp and CutMix the same number of runs."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from statistics import fmean
@@ -19,21 +20,27 @@ OWN: dict[str, dict[str, list[Any]]] = {
         "bits": [(1, 7), (4, 7), (5, 7), (6, 7), (5, 6)],
         "labels": ["both", "normalised", "weighted", "amplitude"],
         "area": [1.0, 0.5],
+        "shift": [0.0, 0.125],
     },
     "mixup": {"alpha": [0.2, 0.5, 1.0, 2.0]},
     "cutmix": {"alpha": [0.2, 0.5, 1.0, 2.0]},
 }
 
 
-def candidates(default: Arm) -> list[Arm]:
-    """The usual settings, then every other combination in a fixed random order."""
+def candidates(default: Arm) -> Iterator[Arm]:
+    """The usual settings, then always a combination of the least tried values, so that a few trials cover them all."""
     space = SHARED | OWN[default.name]
     arms = [replace(default, **dict(zip(space, values, strict=True))) for values in product(*space.values())]
-    others = [arm for arm in arms if arm != default and (arm.loss, arm.labels, arm.mix) != ("ce", "both", "stego")]
+    left = [arm for arm in arms if (arm.loss, arm.labels, arm.mix) != ("ce", "both", "stego")]
     # random() is the one method whose sequence Python keeps from version to version.
     draws = random.Random(default.name)
-    others.sort(key=lambda _: draws.random())
-    return [replace(arm, name=f"{default.name}-trial{n}") for n, arm in enumerate([default, *others])]
+    left.sort(key=lambda arm: (arm != default, draws.random()))
+    tried: Counter[tuple[str, Any]] = Counter()
+    for number in range(len(left)):
+        arm = min(left, key=lambda arm: sum(tried[name, getattr(arm, name)] for name in space))
+        left.remove(arm)
+        tried.update((name, getattr(arm, name)) for name in space)
+        yield replace(arm, name=f"{default.name}-trial{number}")
 
 
 TRIALS = list(zip(*map(candidates, FAMILIES), strict=False))
