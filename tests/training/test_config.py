@@ -28,7 +28,7 @@ def test_flags_beat_the_file_which_beats_the_recipe(file):
         (b"learning-rate = 0.1", "Did you mean learning_rate"),
         (b"zzz = 1", "The settings are recipe, seed"),
         (b"[training]\nsteps = 5", "top level"),
-        (b'steps = "5"', 'whole number, such as 15000, not "5"'),
+        (b'steps = "5"', 'whole number, such as 24000, not "5"'),
         (b"steps = true", "whole number"),
         (b"mask = 1", "true or false"),
         (b"channels = 64", "from 5 to 63, not 64"),
