@@ -32,20 +32,25 @@ def test_the_word_list_is_part_of_the_format():
         " zebra  abandon\ttiger ",
         "zebraabandontiger",
         "zebra\u2013abandon - tiger",
+        "\u2068ze\xadbra-\u200baban\u2060don-\u202atiger\u202c\ufeff\u200f\u2069",
     ],
 )
 def test_list_words_may_be_retyped_loosely(retyped):
     assert canonical(retyped) == canonical("zebra-abandon-tiger") == b"zebraabandontiger"
 
 
-@pytest.mark.parametrize("other", ["Sieben Möwen", "sieben-Möwen", "sieben  Möwen", "sieben Möwen "])
+@pytest.mark.parametrize("other", ["Sieben Möwen", "sieben-Möwen", "sieben  Möwen", "sieben\u200d Möwen"])
 def test_any_other_passphrase_is_exact(other):
     assert canonical(other) != canonical("sieben Möwen")
     assert canonical("Zebra Tiger 7") != canonical("zebra tiger 7")
 
 
+def test_white_space_around_a_passphrase_does_not_count():
+    assert canonical(f"\ufeff \t{TYPED}\xa0 \r\n") == TYPED.encode()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\r\n\r\n"])
+@pytest.mark.parametrize("ending", ["", "\n", " \r\n", "\r\n\r\n"])
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_a_file_as_people_save_it_means_what_was_typed(tmp_path, encoding, ending, form):
     (tmp_path / "key").write_bytes(unicodedata.normalize(form, TYPED + ending).encode(encoding))

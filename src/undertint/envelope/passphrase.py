@@ -12,6 +12,7 @@ from undertint.errors import InputError
 GENERATED_WORDS = 7  # 76 bits
 MAX_FILE_BYTES = 65_536
 _SEPARATORS = re.compile(r"[\s\u2010-\u2015\u2212-]+")  # editors and phones turn hyphens into dashes
+_INVISIBLE = re.compile(r"[\xad\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")  # chat apps add these
 
 
 def generate_passphrase() -> str:
@@ -30,10 +31,10 @@ def canonical(passphrase: str) -> bytes:
     """The bytes that Argon2id stretches. Part of the format."""
     if not isinstance(passphrase, str):
         raise InputError(f"a passphrase is a str, not {type(passphrase).__name__}")
-    text = unicodedata.normalize("NFC", passphrase.removeprefix("\ufeff").rstrip("\r\n"))
-    if not text.strip():
+    text = unicodedata.normalize("NFC", passphrase.removeprefix("\ufeff").strip())
+    if not text:
         raise InputError("the passphrase is empty")
-    letters = _SEPARATORS.sub("", text).lower()
+    letters = _SEPARATORS.sub("", _INVISIBLE.sub("", text)).lower()
     try:
         return (letters if _spells_words(letters) else text).encode()
     except UnicodeEncodeError:
