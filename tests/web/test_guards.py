@@ -62,6 +62,12 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(cramped_address):
     assert "10,001 bytes" in json.load(reply)["message"]
 
 
+def test_too_many_files_are_refused_in_words_that_the_page_can_show(address):
+    reply = httpx.post(f"{address}api/size", files=[("files", ("a.txt", b"a"))] * 1004)
+    assert reply.status_code == 400
+    assert "Too many files" in reply.json()["message"]
+
+
 def test_an_upload_of_unstated_length_is_refused(address):
     assert announce(address, Transfer_Encoding="chunked").getresponse().status == 411
 

@@ -9,6 +9,7 @@ from fastapi import FastAPI, Form, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 from starlette.types import ASGIApp
 
@@ -43,6 +44,7 @@ TASKS: dict[str, tuple[Callable[..., Any], str]] = {
 }
 
 REFUSALS = {
+    400: "The form cannot be parsed, or has too many files.",
     403: "The Host or Origin is not this page's.",
     411: "The upload states no Content-Length.",
     413: "The upload is past the limit of `/api/limits`.",
@@ -65,7 +67,7 @@ def create_app(upload_bytes: int = UPLOAD_BYTES, at_once: int = AT_ONCE, waiting
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         form_limits={"max_files": MAX_SECRETS + 3},
-        exception_handlers={RequestValidationError: _malformed},
+        exception_handlers={RequestValidationError: _malformed, HTTPException: _unacceptable},
     )
 
     @api.get("/api/limits", summary="What the server accepts")
@@ -107,3 +109,10 @@ async def _malformed(request: Request, error: RequestValidationError) -> JSONRes
     first = error.errors()[0]
     field = str(first["loc"][1]) if len(first["loc"]) > 1 else None
     return refusal(422, Problem(kind="input", field=field, message=f"{field or 'the form'}: {first['msg']}"))
+
+
+async def _unacceptable(request: Request, error: HTTPException) -> JSONResponse:
+    """FastAPI's own refusals, in the shape that the page can show."""
+    reply = refusal(error.status_code, Problem(kind="refused", message=error.detail))
+    reply.headers.update(error.headers or {})
+    return reply
