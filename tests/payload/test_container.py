@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from PIL import Image
+from PIL import Image, ImageOps
 
 from undertint.errors import InputError
 from undertint.payload import container, limits
@@ -65,8 +65,9 @@ def test_similar_files_are_compressed_together():
 @pytest.mark.parametrize("checksum", [False, True])
 @pytest.mark.parametrize("capacity", [100, 4000, 70_000])
 def test_room_is_true_for_a_file_with_an_ordinary_name(capacity, checksum):
-    data = random.Random(0).randbytes(container.room(capacity, checksum))
-    assert len(container.pack([Secret("file", "n" * container.ORDINARY_NAME_BYTES, data)], checksum)) == capacity
+    data = random.Random(0).randbytes(container.room(capacity))
+    name = "n" * (30 if checksum else 62)
+    assert len(container.pack([Secret("file", name, data)], checksum)) == capacity
 
 
 @settings(quick, max_examples=500)
@@ -141,6 +142,31 @@ def test_images_keep_their_mode_and_pixels(mode):
 def test_arrays_keep_their_shape_and_type(array):
     value = through(array.T)[0].value
     assert (value.shape, value.dtype, value.tobytes()) == (array.T.shape, array.dtype, array.T.tobytes())
+
+
+@pytest.mark.parametrize(("mode", "format"), [("RGB", "JPEG"), ("CMYK", "JPEG"), ("RGB", "TIFF")])
+def test_a_turned_image_arrives_the_right_way_up(photo, mode, format):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "private"})
+    Image.fromarray(photo[:8, :16]).convert(mode).save(file, format, exif=exif)
+    (secret,) = through(Image.open(file))
+    sent, received = (ImageOps.exif_transpose(image) for image in (Image.open(file), secret.value))
+    assert (received.size, received.tobytes()) == ((8, 16), sent.tobytes())
+    assert b"private" not in secret.data
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        (("video", "", b""), "kind"),
+        (("bytes", "a.bin", b""), "only a file"),
+        (("text", "", b"\xff"), "UTF-8"),
+        (("text", "", "hi"), "bytes"),
+    ],
+)
+def test_a_secret_made_by_hand_is_checked(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        gather(Secret(*fields))
 
 
 def test_pickle_is_refused_both_ways():

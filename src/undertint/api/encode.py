@@ -92,7 +92,8 @@ def hide(
             if len(message) <= holds:
                 _refuse_used_cover(cover, older, keys)  # its message may be what came back
                 raise error
-            raise room.too_large(cover, secrets, message, choices, holds, keys.published, tried_fit=fit) from None
+            why_unfit = str(error).partition("\n")[2] if fit else None
+            raise room.too_large(cover, secrets, message, choices, holds, keys.published, why_unfit) from None
         _refuse_used_cover(cover, older, keys)
     finally:
         ended.set()  # stops the search of the cover

@@ -76,7 +76,7 @@ def capacities(cover: Picture, asked: Choices, others: bool, progress: Progress 
 
 def usable(message_bytes: int) -> int:
     """A message's length, less the allowance for framing and a name that `capacity` keeps back."""
-    return container.room(message_bytes, checksum=False)
+    return container.room(message_bytes)
 
 
 def counted_size(secrets: Sequence[Secret], message: bytes) -> int:
@@ -90,9 +90,12 @@ def too_large(
     choices: Choices,
     holds: int,
     checksum: bool,
-    tried_fit: bool,
+    why_unfit: str | None,
 ) -> DoesNotFit:
-    """The refusal: both sizes, and only those ways out that hold the message. `holds` is the longest message."""
+    """The refusal: both sizes, and only those ways out that hold the message.
+
+    `holds` is the longest message, and `why_unfit` is what stopped `fit`, if that was tried.
+    """
     options = choices.options(cover)
     needed, available = counted_size(secrets, message), usable(holds)
     sizes = human_size(needed), human_size(available)
@@ -108,9 +111,11 @@ def too_large(
         lack = "too transparent" if flattened else "too plain"
         held = "({} x {}) is too small or {} to hold any secret this way".format(*cover.size, lack)
     ways = list(_roomier_settings(cover, len(message), choices, options))
-    if not tried_fit and fitting.can_fit(secrets, holds, checksum):
+    if why_unfit is None and fitting.can_fit(secrets, holds, checksum):
         ways.append("A reduced copy fits: add --fit")
-    cause = f"{subject} {sizes[0]}, but {cover.name} {held}." + " No reduced copy is small enough." * tried_fit
+    cause = f"{subject} {sizes[0]}, but {cover.name} {held}."
+    if why_unfit is not None:
+        cause += f" No reduced copy is small enough.\n{why_unfit}"
     lines = [cause, *(ways or ["Use a larger photo or a smaller secret." if holds > 0 else "Use another photo."])]
     return DoesNotFit("\n".join(lines), needed, available)
 

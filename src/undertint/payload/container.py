@@ -18,13 +18,12 @@ _MORE = 0x20
 _CHECKSUM = 0x80  # in the first byte only
 
 _CHECKSUM_BYTES = 32
-ORDINARY_NAME_BYTES = 62
+ORDINARY_NAME_BYTES = 62  # a checksum takes its bytes out of these
 
 
-def room(capacity: int, checksum: bool) -> int:
+def room(capacity: int) -> int:
     """How many random bytes surely fit a message of `capacity` bytes, as one secret with an ordinary name."""
-    overhead = 2 + ORDINARY_NAME_BYTES + checksum * _CHECKSUM_BYTES
-    return min(max(capacity - overhead, 0), limits.MAX_BYTES)
+    return min(max(capacity - 2 - ORDINARY_NAME_BYTES, 0), limits.MAX_BYTES)
 
 
 def pack(secrets: Sequence[Secret], checksum: bool) -> bytes:

@@ -27,7 +27,7 @@ class Fitted:
 
 
 def fit(secrets: Sequence[Secret], room: int, checksum: bool = False, progress: Progress | None = None) -> Fitted:
-    """Secrets whose container has at most `room` bytes. Raises DoesNotFit if the smallest copies are too large."""
+    """Secrets whose container has at most `room` bytes. Else DoesNotFit, whose second line says why."""
     plan = _Plan(secrets, room, checksum)
     while True:
         try:
@@ -123,7 +123,7 @@ class _Plan:
         reasons = " ".join(self._reasons[:3]) or "Text and files of other kinds than pictures and 3D data stay exact."
         return DoesNotFit(
             f"even made as small as possible, the secrets need {human_size(needed)}, "
-            f"and there is room for {human_size(max(self.room, 0))}. {reasons}",
+            f"and there is room for {human_size(max(self.room, 0))}.\n{reasons}",
             needed,
             self.room,
         )

@@ -45,10 +45,10 @@ def file_names(secrets: Sequence[Secret]) -> list[str]:
     for secret in secrets:
         name = wanted = safe_name(secret.name or _default_name(secret))
         number = 1
-        while _folded(name) in taken:
+        while folded(name) in taken:
             number += 1
             name = _shortened(wanted, _NAME_BYTES, f" ({number})")
-        taken.add(_folded(name))
+        taken.add(folded(name))
         names.append(name)
     return names
 
@@ -111,6 +111,7 @@ def _shortened(name: str, limit: int, addition: str = "") -> str:
     return stem.encode()[: limit - len(ending.encode())].decode(errors="ignore") + ending
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """The same for names that macOS or Windows takes for one."""
     bare = re.sub("[\u200c\u200d]", "", name)
     return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", bare).upper().casefold())

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from PIL import Image
@@ -81,7 +81,7 @@ def _known_size(item: object) -> int:
 def _secret(item: object) -> Secret:
     match item:
         case Secret():
-            return item
+            return _checked(item)
         case str():
             return Secret("text", "", _utf8(item))
         case os.PathLike():
@@ -96,6 +96,22 @@ def _secret(item: object) -> Secret:
         f"a secret cannot be of type {type(item).__name__}. "
         "Give a str (text), a Path (a file), bytes, a Pillow image, an array, or a flat list of these"
     )
+
+
+def _checked(secret: Secret) -> Secret:
+    """One made by hand may hold what a container cannot."""
+    if secret.kind not in get_args(Kind):
+        raise InputError(f"a secret's kind must be one of {', '.join(get_args(Kind))}, not {secret.kind!r}")
+    if not isinstance(secret.name, str) or not isinstance(secret.data, bytes):
+        raise InputError("a secret's name must be a str, and its data bytes")
+    if secret.name and secret.kind != "file":
+        raise InputError(f"only a file has a name: make {secret.name!r} of the kind 'file', or leave its name empty")
+    if secret.kind == "text":
+        try:
+            secret.data.decode()
+        except UnicodeDecodeError:
+            raise InputError("a text's data must be UTF-8. Hide other data as a file or as bytes") from None
+    return secret
 
 
 def _utf8(text: str) -> bytes:

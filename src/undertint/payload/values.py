@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from undertint.errors import InputError, UndertintError
+from undertint.imaging.orientation import minimal_exif, orientation_of, upright
 from undertint.payload.limits import MAX_BYTES
 
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
@@ -37,12 +38,16 @@ def refusing(problem: str) -> Iterator[None]:
 
 
 def image_to_file(image: Image.Image) -> bytes:
-    """A PNG file, or a TIFF file for the modes that PNG lacks."""
+    """A PNG file, or a TIFF file for the modes that PNG lacks. Either shows the right way up."""
     file = io.BytesIO()
     with refusing(f"the secret image ({image.width} x {image.height}, mode {image.mode}) is empty, closed or damaged"):
+        image.load()  # which turns a TIFF upright, and drops its tag
+        turn = orientation_of(image)
         if image.mode in _PNG_MODES:
-            image.save(file, "PNG")
-        elif image.mode in _STAND_IN:
+            image.save(file, "PNG", exif=minimal_exif(turn))
+            return file.getvalue()
+        image = upright(image, turn)  # as Pillow would on opening a TIFF that kept the tag
+        if image.mode in _STAND_IN:
             stand_in = Image.frombytes(_STAND_IN[image.mode], image.size, image.tobytes())
             stand_in.save(file, "TIFF", description=image.mode)
         else:

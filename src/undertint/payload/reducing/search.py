@@ -1,9 +1,9 @@
 """What every reducer shares: its result, and the search for the setting that fills a room."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 Pulse = Callable[[], None]
 """Called between trials; it reports progress, and raises if the caller cancels."""
@@ -16,10 +16,6 @@ class Reduction:
     stream: bytes
     suffix: str  # of the file that it expands to
     loss: str  # a clause: what it is now, against what it was
-
-
-class Sized(Protocol):
-    def __len__(self) -> int: ...
 
 
 Trial = TypeVar("Trial", bound=Sized)
