@@ -1,4 +1,6 @@
+import copy
 import io
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -116,6 +118,41 @@ def test_choices_that_lose_or_give_away_the_secret_are_refused(workspace, choice
         undertint.encode("photo.jpg", "hi", **choices)
 
 
+def test_adaptive_makes_no_lossless_file_from_a_webp_image_that_may_be_lossy(workspace, photo):
+    for name, lossless in [("lossy.webp", False), ("exact.webp", True)]:
+        Image.fromarray(photo[200:264, 300:396]).save(name, lossless=lossless)
+    setting = {"method": "adaptive", "format": "png"}
+    assert undertint.capacity(Image.open("exact.webp"), **setting) == undertint.capacity("exact.webp", **setting)
+    image = Image.open("lossy.webp")
+    with pytest.raises(InputError, match="was compressed with loss, so"):
+        undertint.capacity(image, **setting)
+    image.load()
+    with pytest.raises(InputError, match="Pass the file"):
+        undertint.capacity(image, **setting)
+
+
+@pytest.mark.parametrize("format", ["jpeg", "png"])
+def test_adaptive_sends_a_lossy_transparent_cover_to_another_method(workspace, format):
+    Image.new("RGBA", (32, 32), (9, 9, 9, 99)).save("clear.webp")
+    with pytest.raises(InputError, match=r"transparent parts\.\nUse --method neural"):
+        undertint.encode("clear.webp", "hi", method="adaptive", format=format, **OPEN)
+
+
+def test_a_copy_of_a_stego_saves_in_its_own_format_only(workspace):
+    stego = undertint.encode("small.png", "hi", method="lsb", **OPEN)
+    for twin in (pickle.loads(pickle.dumps(stego)), copy.deepcopy(stego)):
+        assert twin == stego
+        assert twin.save("out.png", force=True).read_bytes() == stego.data
+        with pytest.raises(InputError, match="its own format"):
+            twin.save("out.bmp")
+    assert undertint.decode(stego.save("out.bmp")).text == "hi"
+
+
+def test_a_closing_slash_saves_one_secret_into_a_folder(workspace):
+    revealed = undertint.decode(undertint.encode("small.png", "hi", method="lsb", **OPEN).data)
+    assert revealed.save("out/") == [Path("out/message.txt")]
+
+
 @pytest.mark.parametrize(("first", "second"), [("neural", "lsb"), ("lsb", "neural"), ("adaptive", "adaptive")])
 def test_a_cover_that_opens_with_this_passphrase_is_refused(photo, first, second):
     used = undertint.encode(photo, "old", method=first, **OPEN).data
@@ -157,6 +194,12 @@ def test_fit_shrinks_only_when_asked_and_says_so(workspace):
     assert (text.value, text.reduced, picture.reduced) == ("exact", False, True)
     assert Image.open(io.BytesIO(picture.data)).width > 100
     assert len(stego.losses) == 1
+
+
+def test_a_refusal_says_why_fit_did_not_help(workspace):
+    table = np.random.default_rng(0).random((1000, 3))
+    with pytest.raises(DoesNotFit, match=r"small\.png holds.*\n.*it is a list or a table"):
+        undertint.encode("small.png", table, method="lsb", fit=True, **OPEN)
 
 
 @pytest.mark.parametrize(("share", "warned"), [(0.1, False), (0.9, True)])

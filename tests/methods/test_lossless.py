@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -97,7 +98,6 @@ def test_only_the_right_passphrase_and_method_read_it_with_one_stretch(method, o
     stretched, stretch = [], Keyring._stretch
     monkeypatch.setattr(Keyring, "_stretch", lambda keys, value: stretched.append(value) or stretch(keys, value))
     wrong = Keyring(b"wrong")
-    salt.prepare(stego, wrong)
     assert [each.read(stego, wrong, options) for each in (lsb, adaptive)] == [None, None]
     assert len(stretched) == 1
     assert method.read(stego, KEYS, options) is None
@@ -138,16 +138,24 @@ def test_progress_can_cancel(method):
         next(method.attempts(load(CAT), b"x", KEYS, PNG, lambda stage, done: stage != "hiding"))
 
 
-def test_combinations_that_lose_or_betray_the_secret_are_refused():
-    with pytest.raises(InputError, match=r"Write a \.png"):
-        hidden(lsb, CAT, b"x", JPEG)
-    with pytest.raises(InputError, match=r"Write a \.jpg"):
-        hidden(adaptive, saved(CAT), b"x", PNG)
-    with pytest.raises(InputError, match="--method neural"):
-        hidden(adaptive, saved(COVERS["alpha"], "WEBP"), b"x", JPEG)
-    for rate in (0, -1, float("nan"), float("inf")):
-        with pytest.raises(InputError, match="positive"):
-            adaptive.capacity(load(CAT), Options(max_rate=rate))
+def test_an_adaptive_png_is_the_file_that_opencv_writes():
+    for pixels in (CAT, COVERS["grey"], COVERS["16-bit"], COVERS["alpha"]):
+        file = hidden(adaptive, pixels, b"noon").data
+        assert (
+            file == cv2.imencode(".png", cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_UNCHANGED))[1].tobytes()
+        )
+
+
+def test_an_adaptive_png_keeps_a_profile_and_grey_with_alpha():
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    assert hidden(adaptive, saved(CAT, "PNG", icc_profile=profile), b"noon").profile == profile
+    assert np.array_equal(hidden(adaptive, COVERS["alpha"][..., 2:], b"noon").alpha, COVERS["alpha"][..., 3])
+
+
+def test_a_jpeg_that_adaptive_cannot_rewrite_gets_its_advice_on_a_line_that_the_page_drops():
+    file = saved(CAT, progressive=True)
+    with pytest.raises(InputError, match=r"scans are missing\.\nUse --method neural"):
+        hidden(adaptive, file[: file.rindex(b"\xff\xda")] + b"\xff\xd9", b"x", JPEG)
 
 
 def test_adaptive_leaves_flat_saturated_and_transparent_parts_even_when_full():

@@ -9,6 +9,7 @@ from typing import cast
 
 from undertint.errors import InputError
 from undertint.imaging import writing
+from undertint.imaging.formats import FORMAT_OF_SUFFIX
 from undertint.imaging.picture import Picture
 from undertint.methods.contract import Method, Options
 
@@ -77,10 +78,21 @@ class Choices:
                 f"this model was not trained for the level {survive}.\nUse --survive {' or '.join(levels)}"
             )
         format = self._named_format() or self._default_format(cover, survive)
-        if self.method == "adaptive" and cover.lossy and format in writing.LOSSLESS:
+        if self.method == "adaptive" and cover.lossy:
+            if cover.transparent:
+                raise InputError(
+                    f"adaptive must write a JPEG from {cover.name}, which was compressed with loss, but a JPEG cannot "
+                    "keep its transparent parts.\nUse --method neural, or another cover"
+                )
+            if format in writing.LOSSLESS:
+                raise InputError(
+                    f"{cover.name} was compressed with loss, so any change to its pixels would show in a "
+                    f"{format.upper()} file.\nName the output .jpg"
+                )
+        if self.method == "adaptive" and cover.maybe_lossy and format in writing.LOSSLESS:
             raise InputError(
-                f"{cover.name} was compressed as {str(cover.format).upper()}, so any change to its pixels would show "
-                f"in a {format.upper()} file.\nName the output .jpg"
+                f"{cover.name} is a loaded WebP image, which does not tell whether it was compressed with loss. "
+                "If it was, any change to its pixels would show.\nPass the file itself"
             )
         writing.check_format(cover, format)
         network = reading_options(self.model, self.device)
@@ -90,7 +102,7 @@ class Choices:
         if self.format is None:
             return None
         name = str(self.format).lower().removeprefix(".")
-        return _one_of("format", {"jpg": "jpeg", "tif": "tiff"}.get(name, name), tuple(writing.FORMATS))
+        return _one_of("format", FORMAT_OF_SUFFIX.get(f".{name}", name), writing.FORMATS)
 
     def _default_format(self, cover: Picture, survive: str) -> str:
         """The cover's where the method survives it; else JPEG for a lossy cover, if that does, and PNG."""

@@ -1,5 +1,6 @@
 """What `decode` returns."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ class Revealed:
 
     def save(self, path: FilePath, force: bool = False) -> list[Path]:
         """Write one secret as the file `path`, or several into the folder `path`, for their owner's eyes only."""
-        if len(self.secrets) == 1 and not Path(path).is_dir():
+        if len(self.secrets) == 1 and not (Path(path).is_dir() or os.fspath(path).endswith(("/", os.sep))):
             return [saving.save_one(self.secrets[0], path, force)]
         return saving.save_all(self.secrets, path, force)
 

@@ -1,6 +1,7 @@
 """What `encode` returns."""
 
 import io
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -36,6 +37,10 @@ class Stego:
     _inputs: tuple[Path, ...] = field(repr=False, compare=False)
     _in_format: Callable[[str], "Stego"] = field(repr=False, compare=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The cover and the keys stay behind: they hold locks and threads."""
+        return vars(self) | {"_in_format": _refuse_format}
+
     @property
     def image(self) -> Image.Image:
         """To look at. What Pillow saves of it is not verified: use `save`."""
@@ -55,9 +60,16 @@ class Stego:
         return path
 
 
+def _refuse_format(format: str) -> Stego:
+    raise InputError(
+        f"a copied or pickled Stego has no cover to make a {format.upper()} from. "
+        f"Save it in its own format, or pass format={format!r} to encode"
+    )
+
+
 def check_output(path: Path, force: bool, inputs: Iterable[Path]) -> None:
     """Refuse an output that cannot be written or exists; and one that is an input, even with `force`."""
-    for source in inputs:
-        if path.exists() and source.exists() and path.samefile(source):
+    for source in inputs if os.path.exists(path) else ():  # noqa: PTH110 (Path.exists raises on too long a name)
+        if source.exists() and path.samefile(source):
             raise InputError(f"the output {path} is the input {source}, which would be lost. Choose another name")
     files.check_writable(path, force)

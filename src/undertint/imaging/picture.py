@@ -29,6 +29,7 @@ class Picture:
     format: str | None = None  # by content: "jpeg", "png", "webp", "tiff", "bmp", "gif", "heic", "avif"
     data: bytes | None = field(default=None, repr=False)  # the file, byte for byte; None for pixels in memory
     lossy: bool = False  # whether a lossy codec stored it
+    maybe_lossy: bool = False  # a WebP that Pillow has loaded no longer tells
     orientation: int = 1  # the EXIF orientation that was undone
     profile: bytes | None = field(default=None, repr=False)  # ICC
     colour_chunks: Mapping[bytes, bytes] = field(default_factory=dict)  # PNG's cICP, sRGB, gAMA, cHRM and the like

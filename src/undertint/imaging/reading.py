@@ -16,8 +16,6 @@ from undertint.imaging.orientation import orientation_of
 from undertint.imaging.picture import MAX_PIXELS, Picture, check_size, decoding
 from undertint.imaging.samples import split_alpha
 
-__all__ = ["MAX_FILE_BYTES", "MAX_PIXELS", "PictureSource", "load"]
-
 PictureSource = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image | np.ndarray | Picture
 
 MAX_FILE_BYTES = 9 * MAX_PIXELS  # uncompressed 16-bit RGBA, and metadata
@@ -130,15 +128,17 @@ def _from_image(image: Image.Image) -> Picture:
         size=(planes.pixels.shape[1], planes.pixels.shape[0]),
         decode=lambda: planes,
         lossy=image.format in ("JPEG", "MPO", "AVIF", "HEIF"),
+        maybe_lossy=image.format == "WEBP",
         profile=pillow.profile_of(image),
     )
 
 
 def _untouched_file(image: Image.Image) -> bytes | None:
     """The file behind an image fresh from Image.open. It has what Pillow drops: JPEG coefficients, 16-bit colour."""
-    if not isinstance(image, ImageFile.ImageFile) or image.format not in ("JPEG", "MPO", "PNG", "TIFF"):
+    if not isinstance(image, ImageFile.ImageFile) or image.format not in ("JPEG", "MPO", "PNG", "TIFF", "WEBP"):
         return None
-    if not image.tile or image.fp is None or image.tell() or image.decoderconfig:  # loaded, moved on or drafted
+    loaded = not image.tile and image.format != "WEBP"  # which has no tiles, and drops its file on loading
+    if loaded or image.fp is None or image.tell() or image.decoderconfig:  # or moved on, or drafted
         return None
     position = image.fp.tell()
     image.fp.seek(0)

@@ -7,19 +7,14 @@ import numpy as np
 
 from undertint.errors import InputError
 from undertint.imaging import colour
+from undertint.imaging.formats import FORMAT_OF_SUFFIX, SUFFIXES
 from undertint.imaging.picture import Picture
 from undertint.imaging.samples import Planes, to_8_bit
 
-SUFFIX = {"png": ".png", "jpeg": ".jpg", "webp": ".webp", "tiff": ".tif", "bmp": ".bmp"}
-FORMATS = tuple(SUFFIX)
+FORMATS = ("png", "jpeg", "webp", "tiff", "bmp")
 LOSSLESS = ("png", "webp", "tiff", "bmp")
+SUFFIX = {format: SUFFIXES[format][0] for format in FORMATS}
 
-_BY_SUFFIX = {suffix: format for format, suffix in SUFFIX.items()} | {
-    ".jpeg": "jpeg",
-    ".jpe": "jpeg",
-    ".jfif": "jpeg",
-    ".tiff": "tiff",
-}
 _WITH_16_BITS = ("png", "tiff")
 _WITH_ALPHA = ("png", "webp", "tiff")
 _LONGEST_SIDE = {"jpeg": 65_500, "webp": 16_383}
@@ -28,10 +23,10 @@ _LONGEST_SIDE = {"jpeg": 65_500, "webp": 16_383}
 def format_of(path: str | os.PathLike[str]) -> str:
     """The format that a file's name asks for."""
     suffix = Path(path).suffix
-    if suffix.lower() not in _BY_SUFFIX:
+    if FORMAT_OF_SUFFIX.get(suffix.lower()) not in FORMATS:
         cause = f"{suffix} files cannot be written" if suffix else "it has no suffix to tell the format"
         raise InputError(f"{Path(path).name}: {cause}. End the name in {', '.join(SUFFIX.values())}.")
-    return _BY_SUFFIX[suffix.lower()]
+    return FORMAT_OF_SUFFIX[suffix.lower()]
 
 
 def check_format(cover: Picture, format: str) -> None:
@@ -58,8 +53,11 @@ def storable(cover: Picture, format: str) -> np.ndarray:
     return _fitted(pixels, cover, format)
 
 
-def write(pixels: np.ndarray, cover: Picture, format: str) -> bytes:
-    """Encode a changed copy of `storable(cover, format)`, with the cover's alpha and colour space."""
+def write(pixels: np.ndarray, cover: Picture, format: str, *, inconspicuous: bool = False) -> bytes:
+    """Encode a changed copy of `storable(cover, format)`, with the cover's alpha and colour space.
+
+    An `inconspicuous` PNG is compressed by a common encoder: ours is faster, but its output points to this program.
+    """
     from undertint.imaging.formats import bmp, jpeg, png, tiff, webp
 
     check_format(cover, format)
@@ -76,7 +74,7 @@ def write(pixels: np.ndarray, cover: Picture, format: str) -> bytes:
     if alpha is not None and alpha.dtype != pixels.dtype:
         alpha = to_8_bit(alpha) if pixels.dtype == np.uint8 else alpha * np.uint16(257)
     if format == "png":
-        return png.write(Planes(pixels, alpha), cover)
+        return png.write(Planes(pixels, alpha), cover, inconspicuous)
     return (webp if format == "webp" else tiff).write(Planes(pixels, alpha), profile)
 
 

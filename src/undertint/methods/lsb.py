@@ -9,7 +9,7 @@ import numpy as np
 from undertint.coding import parities
 from undertint.envelope import sealing
 from undertint.envelope.keys import Key, Keyring
-from undertint.errors import DoesNotFit, InputError
+from undertint.errors import DoesNotFit
 from undertint.imaging import writing
 from undertint.imaging.picture import Picture
 from undertint.methods import salt as salts
@@ -25,14 +25,14 @@ CHUNK = 1 << 16  # samples at a time; a multiple of 8, so that each chunk holds 
 
 
 def capacity(cover: Picture, options: Options) -> int:
-    return _capacity(_storable(cover, options).size)
+    return _capacity(writing.storable(cover, options.format).size)
 
 
 def attempts(
     cover: Picture, message: bytes, keys: Keyring, options: Options, progress: Progress | None
 ) -> Iterator[Attempt]:
     salt = salts.fresh(keys)
-    pixels = np.array(_storable(cover, options), order="C")
+    pixels = np.array(writing.storable(cover, options.format), order="C")
     samples, room = pixels.reshape(-1), _capacity(pixels.size)
     if len(message) > room or not room:
         raise DoesNotFit(
@@ -67,15 +67,6 @@ def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:
     sealed = planes.read(HEADER_SAMPLES, length, depth)
     message = sealing.unseal(master, NAME, salts.nonce(found.salt), header, sealed)
     return None if message is None else Reading(message, NAME)
-
-
-def _storable(cover: Picture, options: Options) -> np.ndarray:
-    if options.format not in writing.LOSSLESS:
-        raise InputError(
-            f"lsb cannot write {options.format.upper()}: its compression would erase the secret. "
-            "Write a .png, or use --method adaptive or --method neural"
-        )
-    return writing.storable(cover, options.format)
 
 
 def _body_samples(pool: salts.Pool) -> int:

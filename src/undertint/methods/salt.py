@@ -58,12 +58,6 @@ def fresh(keys: Keyring) -> bytes:
     return salt
 
 
-def prepare(picture: Picture, keys: Keyring) -> None:
-    """Start the Argon2id that reading `lsb` or `adaptive` from this picture will wait for."""
-    if found := find(picture):
-        keys.prepare(found.salt)
-
-
 def find(picture: Picture) -> Found | None:
     """None if neither method can have written this picture."""
     if picture not in _found:

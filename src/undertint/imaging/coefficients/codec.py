@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from PIL import ExifTags, Image
 
 from undertint.imaging.coefficients import huffman, tables
 from undertint.imaging.coefficients.structure import (
@@ -22,6 +21,7 @@ from undertint.imaging.coefficients.structure import (
     Unsupported,
     join,
 )
+from undertint.imaging.orientation import minimal_exif
 
 _RESTART = re.compile(rb"\xff[\xd0-\xd7]")
 _SIZES = np.frexp(np.arange(1 << 15 | 1))[1].astype(np.uint8)
@@ -126,9 +126,7 @@ def _viewing_metadata(jpeg: Structure, orientation: int) -> list[Segment]:
         return [segment for segment in jpeg.segments if segment.marker == marker and segment.body.startswith(name)]
 
     kept = [Segment(APP0, segment.body[:12] + bytes(2)) for segment in named(APP0, b"JFIF\0")[:1]]
-    if orientation != 1:
-        exif = Image.Exif()
-        exif[ExifTags.Base.Orientation] = orientation
-        kept.append(Segment(APP1, exif.tobytes()))
+    if exif := minimal_exif(orientation):
+        kept.append(Segment(APP1, exif))
     adobe = [Segment(APP14, segment.body[:12]) for segment in named(APP14, b"Adobe")[-1:]]
     return kept + named(APP2, b"ICC_PROFILE\0") + adobe

@@ -23,6 +23,7 @@ _MAX_PROFILE_BYTES = 1 << 24
 _GREY, _RGB, _PALETTE, _GREY_ALPHA, _RGBA = 0, 2, 3, 4, 6
 _MODES = {_GREY: "L", _RGB: "RGB", _PALETTE: "P", _GREY_ALPHA: "LA", _RGBA: "RGBA"}
 _FILTER_UP = 2
+_OPENCV_LONGEST_SIDE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -77,15 +78,17 @@ def read(name: str, data: bytes) -> Picture:
     )
 
 
-def write(planes: Planes, cover: Picture) -> bytes:
+def write(planes: Planes, cover: Picture, inconspicuous: bool) -> bytes:
     height, width, channels = planes.pixels.shape
     kind = (_RGB if channels == 3 else _GREY) | (0 if planes.alpha is None else _GREY_ALPHA)
     chunks = [(b"IHDR", struct.pack(">IIBB3x", width, height, 8 * planes.pixels.itemsize, kind))]
     chunks += [chunk for chunk in cover.colour_chunks.items() if not (cover.profile and chunk[0] == b"sRGB")]
     if cover.profile:
         chunks.append((b"iCCP", b"ICC Profile\0\0" + zlib.compress(cover.profile)))
+    opencv_can = kind != _GREY_ALPHA and max(width, height) <= _OPENCV_LONGEST_SIDE
+    pieces = _compressed_by_opencv(planes) if inconspicuous and opencv_can else _compressed(planes)
     parts = [SIGNATURE]
-    for name, body in [*chunks, *((b"IDAT", piece) for piece in _compressed(planes)), (b"IEND", b"")]:
+    for name, body in [*chunks, *((b"IDAT", piece) for piece in pieces), (b"IEND", b"")]:
         parts += [len(body).to_bytes(4), name, body, zlib.crc32(body, zlib.crc32(name)).to_bytes(4)]
     return b"".join(parts)
 
@@ -189,3 +192,13 @@ def _compressed(planes: Planes) -> Iterator[bytes]:
         if piece := deflater.compress(_filtered(planes, band).data):
             yield piece
     yield deflater.flush()
+
+
+def _compressed_by_opencv(planes: Planes) -> Iterator[bytes]:
+    import cv2
+
+    samples = planes.interleaved()
+    if samples.shape[2] > 1:
+        samples = cv2.cvtColor(samples, cv2.COLOR_RGB2BGR if planes.alpha is None else cv2.COLOR_RGBA2BGRA)
+    _, file = cv2.imencode(".png", samples)
+    return (bytes(body) for kind, body in _chunks(file.tobytes()) if kind == b"IDAT")

@@ -6,10 +6,8 @@ docs/detection.md has the measurements behind the two safe limits.
 """
 
 from dataclasses import dataclass
-from math import inf
 
 from undertint.envelope.sealing import TAG_BYTES
-from undertint.errors import InputError
 
 SAFE_PIXEL_BITS = 2.0  # times the square root of the usable samples
 SAFE_JPEG_BITS = 4.0  # times the square root of the non-zero AC coefficients in usable blocks
@@ -27,7 +25,5 @@ class Room:
 
     def capacity(self, max_rate: float | None) -> int:
         """The longest message in bytes."""
-        if max_rate is not None and not 0 < max_rate < inf:
-            raise InputError(f"the rate must be a positive number, such as 0.1, not {max_rate}")
         allowed = self.safe_bits if max_rate is None else max_rate * self.rate_units
         return max(int(min(allowed, SURE_RATE * self.usable)) // 8 - TAG_BYTES, 0)
