@@ -165,6 +165,18 @@ class TestCommand:
         assert (tmp_path / "h.png").read_text() == "mine"
         assert not (tmp_path / "out").exists()
 
+    @pytest.mark.parametrize("output", ["--heat-map stego.png", "--difference cover.png"])
+    def test_force_replaces_no_input(self, files, output):
+        before = files()
+        assert main(["analyze", "stego.png", "--cover", "cover.png", "--force", *output.split()]) == 2
+        assert files() == before
+
+    def test_expands_wildcards_that_name_no_file(self, tmp_path, command):
+        (tmp_path / "[c]over.png").write_bytes(saved())
+        lines = command("analyze", "[c]over.png", "*o.png", "--json").out.splitlines()
+        assert [json.loads(line)["path"] for line in lines] == ["[c]over.png", "stego.png"]
+        assert "*.gif does not exist" in command("analyze", "*.gif").err
+
     def test_a_bad_picture_does_not_stop_the_others(self, capsys):
         assert main(["analyze", "missing.png", "cover.png", "stego.png", "--json"]) == 2
         lines = [json.loads(line) for line in capsys.readouterr().out.splitlines()]

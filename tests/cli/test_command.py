@@ -30,7 +30,7 @@ def test_the_main_job(workspace, command):
     assert all(fact in hidden.out for fact in ("12 bytes of", "PSNR", "SSIM", "messenger", digest))
     Image.open("out.jpg").save("received.jpg", quality=70)
     revealed = command("decode", "received.jpg")
-    assert (revealed.status, revealed.out) == (0, "meet at noon\n")
+    assert (revealed.status, revealed.out) == (0, "meet at noon")
     assert digest in revealed.err
     assert "anyone" not in revealed.err
 
@@ -49,7 +49,7 @@ def test_json_on_both_sides(keyless, command):
 def test_text_goes_to_the_terminal_and_files_into_a_new_private_folder(keyless, command):
     hide(["hello", undertint.Secret("file", "../../plan.pdf", b"%PDF")])
     done = command("decode", "stego.png")
-    assert (done.status, done.out) == (0, "hello\n")
+    assert (done.status, done.out) == (0, "hello")
     assert "anyone could have written" in done.err
     assert list(Path("stego").iterdir()) == [Path("stego/plan.pdf")]
     assert stat.S_IMODE(Path("stego/plan.pdf").stat().st_mode) == 0o600
@@ -77,16 +77,32 @@ def test_a_revealed_file_never_replaces_its_own_picture(keyless, command, files)
 
 def test_a_strangers_text_and_names_cannot_drive_the_terminal(keyless, command):
     hide(["\x1b]0;title\x07\x9b2J\rover\u202e 世界\n\tkept", undertint.Secret("file", "a\x1b[2J\nb", b"")])
-    for done in (command("decode", "stego.png"), command("decode", "stego.png", "--json", "--force")):
-        assert not set(done.out + done.err) & set("\x1b\x07\x9b\r\u202e")
-    assert "世界\n\tkept" in command("decode", "stego.png", "--force").out
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    piped = subprocess.run(
+        [*UNDERTINT, "decode", "stego.png"], env=environment, capture_output=True, stdin=subprocess.DEVNULL
+    )
+    as_json = command("decode", "stego.png", "--json", "--force")
+    for shown in (piped.stdout.decode() + piped.stderr.decode("cp1252"), as_json.out + as_json.err):
+        assert not set(shown) & set("\x1b\x07\x9b\r\u202e")
+    assert piped.stdout.decode().endswith("世界\n\tkept")
+
+
+def test_text_redirected_to_a_file_is_exact_in_any_locale(keyless, command):
+    text = " Möwe 世界\x1b\r\n\nend"
+    hide(text, "one.png")
+    hide([text, "two\n"], "two.png")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    with Path("message.txt").open("wb") as file:
+        subprocess.run([*UNDERTINT, "decode", "one.png"], env=environment, stdout=file, stdin=subprocess.DEVNULL)
+    assert Path("message.txt").read_bytes() == text.encode()
+    assert command("decode", "two.png").out == f"{text}\ntwo\n"
 
 
 def test_a_passphrase_file_comes_before_the_environment(workspace, command, monkeypatch):
     Path("key").write_bytes("\ufeffMo\u0308we\r\n".encode())
     command("encode", "small.png", "-t", "hi", *QUICK, "-o", "out.png", "--passphrase-file", "key")
     monkeypatch.setenv("UNDERTINT_PASSPHRASE", "Möwe")
-    assert command("decode", "out.png").out == "hi\n"
+    assert command("decode", "out.png").out == "hi"
 
 
 def test_secrets_flow_through_pipes_and_a_closed_pipe_is_quiet(keyless):

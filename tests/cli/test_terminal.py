@@ -80,6 +80,21 @@ def test_the_published_key_is_tried_before_the_prompt_and_raw_bytes_stay_off_the
     assert "\x1b[2J" not in screen
 
 
+def test_no_passphrase_is_generated_into_a_log(terminal):
+    status, _ = terminal(f"{ENCODE} 2>log", "\n")
+    assert status == 2
+    assert "not a terminal" in Path("log").read_text()
+    assert not Path("out.png").exists()
+
+
+def test_extracted_bytes_stay_off_the_screen(terminal):
+    Path("odd.png").write_bytes(Path("small.png").read_bytes() + b"\x1b[2Jhello")
+    status, screen = terminal("analyze odd.png --extract -")
+    assert status == 2
+    assert "could drive the terminal" in screen
+    assert "\x1b[2J" not in screen
+
+
 def test_slow_work_shows_its_progress(terminal):
     status, screen = terminal(f"{ENCODE} --no-encryption", patience=0)
     assert status == 0

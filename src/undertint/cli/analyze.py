@@ -12,7 +12,8 @@ exit status: 0 analysed, whatever the verdict; 1 nothing to --extract; 2 a pictu
 """
 
 import argparse
-import sys
+import glob
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from undertint.api.analyze import analyze
     from undertint.imaging.reading import load
 
+    args.images = [match for path in args.images for match in _expanded(path)]
     _check(args)
     cover = load(args.cover) if args.cover else None
     failed = extracted = False
@@ -60,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
             continue
         extracted |= bool(wanted)
         if args.extract == "-":
-            sys.stdout.buffer.writelines(finding.data for finding in wanted)
+            console.write_bytes(b"".join(finding.data for finding in wanted))
         elif args.json:
             console.print_json(report.as_dict() | {"path": path, "written": written})
         else:
@@ -69,6 +71,12 @@ def run(args: argparse.Namespace) -> int:
         console.note("nothing to extract. --layout b1,rgb,lsb,xy writes out low bits whatever they hold.")
         return NothingFound.status
     return InputError.status if failed else 0
+
+
+def _expanded(path: Path) -> list[Path]:
+    """The shells of Windows leave wildcards to the program."""
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path)))  # noqa: PTH207 (it may be absolute)
+    return [*map(Path, matches)] or [path]
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -108,12 +116,13 @@ def _encoded(pixels: "np.ndarray", path: Path) -> bytes:
 
 def _write(outputs: dict[Path, bytes], args: argparse.Namespace) -> list[Path]:
     """Write all of the files or, if one is in the way, none."""
+    from undertint.api.stego import check_output
     from undertint.imaging import files
 
     folders = {Path(folder) for folder in (args.extract, args.bit_planes) if folder}
     for path in outputs:
         if path.parent.exists() or path.parent not in folders:
-            files.check_writable(path, args.force)
+            check_output(path, args.force, filter(None, [*args.images, args.cover]))
     for path, data in outputs.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         files.write_new(path, data, force=args.force)

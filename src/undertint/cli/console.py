@@ -2,17 +2,17 @@
 
 import argparse
 import io
-import json
-import math
 import os
 import re
+import stat
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from undertint.errors import DoesNotFit, UndertintError
+from undertint.api import strict_json
+from undertint.errors import DoesNotFit, InputError, UndertintError
 from undertint.progress import Progress
 
 PATIENCE = 0.7  # seconds of work before a progress bar appears
@@ -49,10 +49,22 @@ def note(text: object) -> None:
     print(safe(text), file=sys.stderr, flush=True)
 
 
+def write_text(text: str) -> None:
+    """Write a stranger's text to standard output: exactly to a file, and `safe` to a pipe, which may end on screen."""
+    if sys.stdout.isatty():
+        say(text.removesuffix("\n").removesuffix("\r"))
+        sys.stdout.flush()
+    else:
+        to_file = stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+        write_bytes((text if to_file else safe(text)).encode())
+
+
 def write_bytes(data: bytes) -> None:
-    """Write all of `data` to standard output, which takes only a part at a time when Python runs unbuffered."""
+    """Write a stranger's exact bytes to standard output, or refuse if they could drive the terminal there."""
+    if sys.stdout.isatty() and not is_plain_text(data):
+        raise InputError("these bytes could drive the terminal.\nRedirect them, or name a place instead of -")
     rest = memoryview(data)
-    while rest:
+    while rest:  # unbuffered, Python takes only a part at a time
         rest = rest[sys.stdout.buffer.write(rest) :]
     sys.stdout.flush()
 
@@ -62,8 +74,7 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def print_json(result: object) -> None:
-    """One line of strict JSON in ASCII: paths become strings, and infinities and NaN become null."""
-    print(json.dumps(_finite(result), default=os.fspath))
+    print(strict_json.dumps(result))
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
@@ -136,11 +147,3 @@ def tolerate_any_text() -> None:
 def discard_output() -> None:
     """After standard output has failed, keep Python from failing on it again at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _finite(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

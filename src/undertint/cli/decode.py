@@ -10,7 +10,6 @@ examples:
 
 import argparse
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +18,7 @@ from undertint.cli.encode import label
 from undertint.errors import InputError, NothingFound
 
 if TYPE_CHECKING:
-    from undertint import Revealed
+    from undertint import Revealed, Secret
     from undertint.envelope.keys import Keyring
     from undertint.imaging.picture import Picture
 
@@ -93,8 +92,6 @@ def _open_without_passphrase(args: argparse.Namespace, published: "Keyring") -> 
 def _write_out(revealed: "Revealed") -> None:
     if len(revealed.secrets) > 1:
         raise InputError(f"the picture holds {len(revealed.secrets)} secrets, and -o - writes one.\nUse -o FOLDER")
-    if sys.stdout.isatty() and not console.is_plain_text(revealed.data):
-        raise InputError("the secret holds bytes that could drive this terminal.\nRedirect it, or use -o FILE")
     console.write_bytes(revealed.data)
 
 
@@ -103,21 +100,25 @@ def _save(revealed: "Revealed", args: argparse.Namespace) -> list[Path | None]:
     from undertint.payload import saving
 
     if args.output is not None:
-        target, secrets = Path(args.output), revealed.secrets
-        if len(secrets) == 1 and not target.is_dir() and not args.output.endswith(("/", os.sep)):
-            return [*revealed.save(target, args.force)]
-    else:
-        secrets = [secret for secret in revealed.secrets if secret.kind != "text"]
-        if not secrets:
-            return [None] * len(revealed.secrets)
-        target = Path(saving.safe_name(args.stego.stem) + ("" if args.stego.suffix else "-secrets"))
-        if os.path.lexists(target) and not args.force:
-            raise InputError(f"{target} exists already.\nChoose another place with -o, or write into it with --force")
-    if target.is_dir():
+        _check_folder(Path(args.output), revealed.secrets, args)
+        return [*revealed.save(args.output, args.force)]
+    secrets = [secret for secret in revealed.secrets if secret.kind != "text"]
+    if not secrets:
+        return [None] * len(revealed.secrets)
+    folder = Path(saving.safe_name(args.stego.stem) + ("" if args.stego.suffix else "-secrets"))
+    if os.path.lexists(folder) and not args.force:
+        raise InputError(f"{folder} exists already.\nChoose another place with -o, or write into it with --force")
+    _check_folder(folder, secrets, args)
+    saved = iter(saving.save_all(secrets, folder, args.force))
+    return [None if secret.kind == "text" else next(saved) for secret in revealed.secrets]
+
+
+def _check_folder(folder: Path, secrets: list["Secret"], args: argparse.Namespace) -> None:
+    from undertint.payload import saving
+
+    if folder.is_dir():
         for name in saving.file_names(secrets):
-            _check_target(target / name, args)
-    saved = iter(saving.save_all(secrets, target, args.force))
-    return [next(saved) if args.output is not None or secret.kind != "text" else None for secret in revealed.secrets]
+            _check_target(folder / name, args)
 
 
 def _check_target(path: Path, args: argparse.Namespace) -> None:
@@ -132,8 +133,7 @@ def _show(revealed: "Revealed", paths: list[Path | None], with_text: bool) -> No
         console.note("warning: this picture has no passphrase, so anyone could have written what it holds")
     for secret, path in zip(revealed.secrets, paths, strict=True):
         if with_text and path is None:
-            console.say(secret.value.removesuffix("\n").removesuffix("\r"))
-            sys.stdout.flush()
+            console.write_text(secret.value if paths.count(None) == 1 else secret.value.removesuffix("\n") + "\n")
         elif path is not None:
             console.note(f"saved    {console.safe_line(path)}")
         console.note(f"SHA-256  {secret.sha256}  {console.safe_line(label(secret))}")

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import sys
 import warnings
 from pathlib import Path
 
@@ -24,6 +25,11 @@ def for_hiding(file: Path | None) -> str:
         return known
     typed = ask("Passphrase (leave empty to generate one): ", f"{SOURCES}, or --no-encryption")
     if not typed:
+        if not sys.stderr.isatty():
+            raise InputError(
+                "a generated passphrase would be lost or logged, since standard error is not a terminal.\n"
+                "Type a passphrase, or drop the redirection"
+            )
         generated = passphrase.generate_passphrase()
         console.note(f"Your passphrase: {generated}\nKeep it: without it the secret is lost.")
         return generated
