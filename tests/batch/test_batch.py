@@ -93,6 +93,43 @@ def test_an_output_with_another_secret_is_neither_finished_nor_replaced(album):
     assert undertint.decode("marked/a.png").text == "second"
 
 
+def test_only_a_folder_with_the_pictures_secrets_is_finished(album):
+    album("a.png")
+    Path("secrets/a").mkdir(parents=True)
+    Path("secrets/a/.DS_Store").touch()
+    setting = {"output": "secrets", "workers": 1}
+    undertint.encode("album/a.png", "first", method="lsb", encryption=False).save("a.png")
+    assert batch.decode("a.png", **setting).done == 1
+    undertint.encode("album/a.png", "second", method="lsb", encryption=False).save("a.png", force=True)
+    [line] = batch.decode("a.png", **setting).failed
+    assert "--force" in line["error"]
+    assert Path("secrets/a/message.txt").read_text() == "first"
+
+
+@pytest.mark.parametrize("report", ["report.csv", "report.jsonl"])
+def test_work_done_again_replaces_its_line_in_a_private_report(album, report):
+    def rows():
+        with Path(report).open(encoding="utf-8-sig") as file:
+            rows = csv.DictReader(file) if report.endswith("csv") else map(json.loads, file)
+            return sorted((Path(row["picture"]).name, row["status"], int(row.get("used") or 0)) for row in rows)
+
+    album("a.png", "b.png", "c.png")
+    setting = {"output": "marked", "method": "lsb", "encryption": False, "report": report, "workers": 1}
+    batch.encode("album", "one", **setting)
+    assert Path(report).stat().st_mode & 0o777 == 0o600
+    Path("marked/a.png").unlink()
+    batch.encode(["album/a.png", "album/b.png"], "other", **setting)
+    assert rows() == [("a.png", "done", 5), ("b.png", "failed", 0), ("c.png", "done", 3)]
+    assert Path(report).stat().st_mode & 0o777 == 0o600
+
+
+def test_every_kind_of_picture_in_a_folder_is_found(tmp_path):
+    names = ["a.jpe", "b.HIF", "c.mpo"]
+    for name in [*names, "d.pdf"]:
+        (tmp_path / name).touch()
+    assert [job.picture.name for job in plan([tmp_path], None, False)] == names
+
+
 def test_a_manifest_gives_each_picture_its_own_secrets(album, command):
     album("a.png")
     Path("album/plan.bin").write_bytes(b"plan")

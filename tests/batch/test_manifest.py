@@ -33,12 +33,18 @@ def test_windows_paths_and_numbered_columns(tmp_path):
     assert row == manifest.Row(tmp_path / "trip/a.jpg", (tmp_path / "x.pdf", tmp_path / "y.pdf"), "to/a.jpg")
 
 
+def test_only_the_documented_columns_count_and_a_text_is_exact(tmp_path):
+    (tmp_path / "list.csv").write_text("Message #,filename, picture,Text_2\n7,IMG_1.jpg, a.jpg,  indented \n")
+    assert manifest.read(tmp_path / "list.csv") == [manifest.Row(tmp_path / "a.jpg", ("  indented ",), "")]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("a.jpg,hello\n", "no column named picture"),
         ("picture,text\na.jpg,hello, world\n", "line 2 has more cells"),
         ('picture,text\na.jpg,"hello\nb.jpg,bye\n', "quotation marks"),
+        ('picture,text,notes\na.jpg, "hello, world"\n', "space before"),
         ("picture,text\n,hello\n", "line 2 names no picture"),
         ("picture,passphrase\na.jpg,mine\n", "whole batch"),
         ("picture,cover\na.jpg,b.jpg\n", "Keep one"),

@@ -1,7 +1,6 @@
 """From folders, pictures and manifests to one job a picture, each with an output of its own."""
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +8,9 @@ from pathlib import Path
 
 from undertint.batch import manifest
 from undertint.errors import InputError
+from undertint.imaging.formats import FORMAT_OF_SUFFIX
+from undertint.payload import saving
 
-PICTURES = {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 MANIFESTS = {".csv", ".tsv", ".txt"}
 
 
@@ -58,7 +58,7 @@ def _pictures(folder: Path, skip: Path | None) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() != results)
         for name in sorted(names):
-            if name[0] != "." and Path(name).suffix.lower() in PICTURES:
+            if name[0] != "." and Path(name).suffix.lower() in FORMAT_OF_SUFFIX:
                 yield Path(parent, name)
 
 
@@ -85,5 +85,4 @@ def _with_outputs(found: list[tuple[Job, Path]], folder: Path | None) -> Iterato
 
 
 def _folded(path: Path) -> str:
-    """The same for names that macOS or Windows takes for one."""
-    return unicodedata.normalize("NFC", os.path.normpath(path)).casefold()
+    return saving.folded(os.path.normpath(path))

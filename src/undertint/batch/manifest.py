@@ -35,7 +35,7 @@ def read(path: Path) -> list[Row]:
     """The rows under the header. Paths are relative to the manifest's folder; columns of other names are ignored."""
     text = _text(path)
     for delimiter in ",;\t|":
-        table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=True)
+        table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
         if roles := _header(table, path):
             try:
                 cells = ((table.line_num, row) for row in table if any(map(str.strip, row)))
@@ -79,15 +79,18 @@ def _header(table: Iterator[list[str]], path: Path) -> list[str | None]:
 
 
 def _roles(row: list[str]) -> list[str | None]:
-    return [_ROLES.get(re.sub(r"(?<=.)(file|path|name|filename|text)$", "", _bare(cell))) for cell in row]
+    """By the exact name, in any case and perhaps numbered: `filename` and `Message #` are somebody's own columns."""
+    return [_ROLES.get(re.sub(r"[\s_]*\d+$", "", cell.strip()).lower()) for cell in row]
 
 
 def _bare(heading: str) -> str:
-    """Without case, numbers or decoration: `Secret 2` is `secret`."""
+    """Without case, numbers or decoration: `Max. rate` is `maxrate`."""
     return re.sub(r"[ \xa0\d_#*:.()-]", "", heading).lower()
 
 
 def _row(cells: list[str], roles: list[str | None], path: Path, line: int) -> Row:
+    if any(re.match(' +"', cell) for cell in cells):  # the marks would become text, and its commas would split it
+        raise InputError(f"{path}, line {line} has a space before an opening quotation mark. Remove the space")
     if any(map(str.strip, cells[len(roles) :])):
         raise InputError(f"{path}, line {line} has more cells than the header. Put a text that has commas in quotes")
     filled = [(role, cell) for role, cell in zip(roles, cells, strict=False) if cell.strip()]

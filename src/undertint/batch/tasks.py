@@ -16,6 +16,7 @@ from undertint.batch.jobs import Job
 from undertint.envelope.keys import Keyring
 from undertint.errors import InputError, UndertintError
 from undertint.imaging import writing
+from undertint.imaging.formats import SUFFIXES
 from undertint.imaging.reading import load
 from undertint.methods.contract import Options
 from undertint.payload import fitting, saving
@@ -74,7 +75,7 @@ class Encode(_Keyed):
         choices = replace(self.choices, format=writing.format_of(output)) if job.named else self.choices
         options = choices.options(cover)
         if not job.named:
-            keeps_suffix = cover.format == options.format and job.picture.suffix.lower() in (".jpeg", ".tiff")
+            keeps_suffix = job.picture.suffix.lower() in SUFFIXES[options.format]
             output = output.with_name(
                 output.name + (job.picture.suffix if keeps_suffix else writing.SUFFIX[options.format])
             )
@@ -110,12 +111,21 @@ class Decode(_Keyed):
 
     def perform(self, job: Job) -> Line:
         folder = Path(job.output or "")
-        if not self.force and folder.is_dir() and any(folder.iterdir()):  # a new folder appears whole or not at all
-            return {"status": "skipped", "output": str(folder)}
         revealed = decode_with(self.keys(job), job.picture, self.choices.model, self.choices.device)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        saving.save_all(revealed.secrets, folder, self.force)
-        return {"output": str(folder), **revealed.summary()}
+        if self.force or not any(folder.glob("[!.]*")):  # no secret is saved as a hidden file
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            saving.save_all(revealed.secrets, folder, self.force)
+            return {"output": str(folder), **revealed.summary()}
+        if not self._holds(folder, revealed.secrets):
+            raise InputError(
+                f"{folder} exists, and does not hold this picture's secrets.\n"
+                "Choose another folder, or write into it with --force"
+            )
+        return {"status": "skipped", "output": str(folder)}
+
+    def _holds(self, folder: Path, secrets: list[Secret]) -> bool:
+        pairs = zip((folder / name for name in saving.file_names(secrets)), secrets, strict=True)
+        return all(path.is_file() and path.read_bytes() == secret.data for path, secret in pairs)
 
 
 class Analyze(Task):
