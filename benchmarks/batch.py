@@ -1,9 +1,9 @@
 """Throughput of `undertint batch` on one core and on two, and its peak memory at two batch sizes. Linux only.
 
-    python benchmarks/batch.py PHOTOS [--method lsb] [--long-side 1024] [--pictures 100 1000]
+    python benchmarks/batch.py PHOTO [--method lsb] [--pictures 100 1000]
 
-The photos are shrunk and repeated to make up the numbers. Times are of the whole command, and memory is the peak of
-the resident sizes of all its processes together.
+The photo is repeated to make up the numbers. Times are of the whole command, and memory is the peak of the resident
+sizes of all its processes together.
 """
 
 import argparse
@@ -14,27 +14,17 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import cycle
 from pathlib import Path
 
 import psutil
-from PIL import Image, ImageOps
+from process import PASSPHRASE, UNDERTINT
 
-ENVIRONMENT = os.environ | {"UNDERTINT_PASSPHRASE": "for the benchmark"}
-
-
-def shrunk(photos: Path, long_side: int, folder: Path) -> list[Path]:
-    sources = sorted(path for path in photos.iterdir() if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
-    for number, source in enumerate(sources):
-        image = ImageOps.exif_transpose(Image.open(source)).convert("RGB")
-        image.thumbnail((long_side, long_side))
-        image.save(folder / f"{number}.jpg", quality=90)
-    return sorted(folder.glob("*.jpg"))
+ENVIRONMENT = os.environ | {"UNDERTINT_PASSPHRASE": PASSPHRASE}
 
 
 def measure(words: list[object], cores: list[int]) -> tuple[float, float]:
     """Seconds and peak megabytes."""
-    line = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "undertint", "batch", *map(str, words)]
+    line = ["taskset", "-c", ",".join(map(str, cores)), *UNDERTINT, "batch", *map(str, words)]
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(line, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     while process.poll() is None:
@@ -46,11 +36,11 @@ def measure(words: list[object], cores: list[int]) -> tuple[float, float]:
     return time.perf_counter() - started, peak / 1e6
 
 
-def encode_and_decode(covers: list[Path], count: int, cores: list[int], method: str) -> dict[str, tuple[float, float]]:
-    folder = covers[0].parent / "run"
-    (folder / "covers").mkdir(parents=True)
-    for number, cover in zip(range(count), cycle(covers)):
-        (folder / "covers" / f"{number}.jpg").hardlink_to(cover)
+def encode_and_decode(photo: Path, count: int, cores: list[int], method: str) -> dict[str, tuple[float, float]]:
+    folder = Path(tempfile.mkdtemp())
+    (folder / "covers").mkdir()
+    for number in range(count):
+        (folder / "covers" / f"{number}{photo.suffix}").symlink_to(photo.absolute())
     encode = ["encode", folder / "covers", "-t", "Property of Ada", "--method", method, "-o", folder / "stegos"]
     figures = {
         "encode": measure(encode, cores),
@@ -62,16 +52,13 @@ def encode_and_decode(covers: list[Path], count: int, cores: list[int], method: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("photos", type=Path)
+    parser.add_argument("photo", type=Path)
     parser.add_argument("--method", default="neural")
-    parser.add_argument("--long-side", type=int, default=1024)
     parser.add_argument("--pictures", type=int, nargs=2, default=(100, 1000))
     args = parser.parse_args()
     (few, many), cores = args.pictures, sorted(os.sched_getaffinity(0))[:2]
-    with tempfile.TemporaryDirectory() as scratch:
-        covers = shrunk(args.photos, args.long_side, Path(scratch))
-        runs = [(few, cores[:1]), (few, cores), (many, cores)]
-        one, two, large = results = [encode_and_decode(covers, count, used, args.method) for count, used in runs]
+    runs = [(few, cores[:1]), (few, cores), (many, cores)]
+    one, two, large = results = [encode_and_decode(args.photo, count, used, args.method) for count, used in runs]
     print("| Operation | Pictures | Cores | Pictures a second | Peak MB |\n|---|---|---|---|---|")
     for name in one:
         for (count, used), result in zip(runs, results, strict=True):

@@ -58,7 +58,9 @@ def lsb(photo: Path, folder: Path) -> Iterator[Contestant]:
 def adaptive(photo: Path, folder: Path) -> Iterator[Contestant]:
     (secret := folder / "secret").write_bytes(os.urandom(100 * 1024))
     out = folder / "out.jpg"
-    yield ours("undertint adaptive, 100 KiB", photo, secret, out, "--method", "adaptive", "--max-rate", "0.4")
+    options = "--method", "adaptive", "--max-rate", "0.4"
+    yield ours("undertint adaptive, 100 KiB", photo, secret, out, *options)
+    yield ours("the same, `--no-encryption`", photo, secret, out, *options, "--no-encryption")
     hide = ("steghide", "embed", "-f", "-cf", photo, "-ef", secret, "-sf", out, "-p", PASSPHRASE)
     yield "steghide", hide, ("steghide", "extract", "-f", "-sf", out, "-xf", folder / "revealed", "-p", PASSPHRASE)
 
