@@ -58,7 +58,8 @@ def test_a_residual_is_sampled_back_from_a_larger_picture():
     assert np.abs(sample(stego[None, ..., 1], placement, 12, 16) - 100 - residual).max() < 0.8
 
 
-def test_tiles_give_what_one_pass_gives(photo, monkeypatch):
+@pytest.mark.parametrize("batch", [1, 3])  # a GPU takes several tiles at once
+def test_tiles_give_what_one_pass_gives(photo, monkeypatch, batch):
     model, rng = models.load_model(None, "cpu"), np.random.default_rng(0)
     latent = model.analyse(photo[None, :328, :408, 1])
     symbols, dither = rng.integers(-1, 2, (32, 40, 50)), rng.random((32, 40, 50))
@@ -67,7 +68,8 @@ def test_tiles_give_what_one_pass_gives(photo, monkeypatch):
         return model.embed(latent, symbols, dither, 9), model.read(latent, symbols != 0, dither, 9)
 
     whole = both()
-    monkeypatch.setattr(models, "_TILE", 16)
+    monkeypatch.setattr(models, "_TILE", 10)
+    monkeypatch.setattr(model, "batch", batch)
     for tiled, expected in zip(both(), whole, strict=True):
         assert np.allclose(tiled, expected, atol=1e-3)
 
