@@ -48,7 +48,9 @@ def waste(costs, bits, height):
 
 
 @pytest.mark.parametrize("length", [512, 3000, 13_000])  # up to 0.4 bits a pixel
-@pytest.mark.parametrize("costs", [hill, lambda plane: juniward(plane, STEPS)], ids=["HILL", "J-UNIWARD"])
+@pytest.mark.parametrize(
+    "costs", [hill, lambda plane: juniward(plane, STEPS, np.arange(64))], ids=["HILL", "J-UNIWARD"]
+)
 def test_distortion_is_within_12_percent_of_the_bound(costs, length):
     assert 0 < waste(costs(data.camera()), 8 * length, height_for(length)) < 0.12
 

@@ -21,4 +21,4 @@ def test_juniward_agrees_with_conseal_across_tiles(shape):
     plane = np.ascontiguousarray(data.hubble_deep_field()[: shape[0], : shape[1], 1])
     steps = np.random.default_rng(0).integers(1, 100, (8, 8))
     expected = reference_juniward(plane.astype(float), steps, implementation=Implementation.JUNIWARD_FIX_OFF_BY_ONE)
-    np.testing.assert_allclose(juniward(plane, steps), expected, rtol=2e-3)
+    np.testing.assert_allclose(juniward(plane, steps, np.arange(64)).reshape(expected.shape), expected, rtol=2e-3)

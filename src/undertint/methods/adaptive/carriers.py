@@ -38,17 +38,7 @@ class Carrier(Protocol):
 
 
 def carrier_of(cover: Picture, format: str) -> Carrier:
-    if cover.lossy and cover.transparent:
-        raise InputError(
-            f"adaptive must write a JPEG from {cover.name}, which was compressed with loss, but a JPEG cannot keep "
-            "its transparent parts. Use --method neural, or another cover"
-        )
     if format != "jpeg":
-        if cover.lossy:
-            raise InputError(
-                f"{cover.name} was compressed with loss, so in a {format.upper()} made from it any change would "
-                "show. Write a .jpg, or use a cover that was never compressed"
-            )
         return _Pixels(cover, format)
     try:
         if cover.format == "jpeg" and cover.data is not None:
@@ -56,7 +46,7 @@ def carrier_of(cover: Picture, format: str) -> Carrier:
         return _Jpeg(writing.write(writing.storable(cover, format), cover, format), 1)
     except Unsupported as error:
         cover.luma()  # a file that nothing can read gets the reader's own error
-        raise InputError(f"adaptive cannot rewrite {cover.name}: {error}. Use --method neural") from error
+        raise InputError(f"adaptive cannot rewrite {cover.name}: {error}.\nUse --method neural") from error
 
 
 class _Pixels:
@@ -80,7 +70,7 @@ class _Pixels:
 
     def finish(self, samples: np.ndarray) -> Written:
         pixels = np.ascontiguousarray(np.broadcast_to(samples.reshape(*self._shape[:2], -1), self._shape))
-        return writing.write(pixels, self._cover, self._format), pixels
+        return writing.write(pixels, self._cover, self._format, inconspicuous=True), pixels
 
 
 class _Jpeg:
@@ -99,7 +89,8 @@ class _Jpeg:
         blocks = self._file.first.copy().reshape(-1, 63)
         non_zero = (blocks != 0).sum(axis=1, dtype=np.uint8)
         prices[saturated | (non_zero == 0)] = np.inf
-        prices[np.abs(blocks) >= LARGEST_COEFFICIENT] = np.inf
+        if max(blocks.max(initial=0), -blocks.min(initial=0)) >= LARGEST_COEFFICIENT:  # seldom, and the mask is large
+            prices[np.abs(blocks) >= LARGEST_COEFFICIENT] = np.inf
         # No change may carry a block across the line beyond which a glimpse reads it as zero.
         modes = slice(glimpse.MODES.start - 1, glimpse.MODES.stop - 1)
         excess = np.abs(blocks[:, modes]).sum(axis=1) - glimpse.TAME
@@ -123,6 +114,6 @@ def _block_costs(jpeg: Structure) -> tuple[np.ndarray, np.ndarray]:
     """The (blocks, 63) costs in zigzag order, and whether each block has a saturated pixel."""
     plane = glimpse.first_plane(jpeg)
     steps = np.maximum(jpeg.steps, 1)[np.argsort(glimpse.ZIGZAG)].reshape(8, 8)
-    prices = costs.juniward(plane, steps).reshape(-1, 64).take(glimpse.ZIGZAG[1:], axis=1)
+    prices = costs.juniward(plane, steps, glimpse.ZIGZAG[1:]).reshape(-1, 63)
     rows = glimpse.clipped(plane).reshape(len(plane) // 8, 8, plane.shape[1]).any(axis=1)
     return prices, np.asarray(rows.reshape(-1, 8).any(axis=1))

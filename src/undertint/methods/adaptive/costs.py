@@ -35,20 +35,22 @@ def hill(pixels: np.ndarray) -> np.ndarray:
     return cv2.blur(costs, (15, 15), costs, borderType=cv2.BORDER_REFLECT).reshape(pixels.shape)
 
 
-def juniward(plane: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """J-UNIWARD costs, float32 (height / 8, width / 8, 8, 8), for a JPEG's decoded plane and its (8, 8) quantiser.
+def juniward(plane: np.ndarray, steps: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """J-UNIWARD costs, float32 (height / 8, width / 8, modes), for a JPEG's decoded plane and its (8, 8) quantiser.
 
+    `modes` lists the wanted coefficients of a block, each as 8 * row + column.
     Holub, Fridrich and Denemark, "Universal distortion function for steganography in an arbitrary domain", 2014,
     without the shift by one pixel in their code.
     """
     padded = np.pad(plane, (_MARGIN, _MARGIN + 1), "symmetric") if plane.size else plane
-    costs = np.empty((len(plane) // 8, plane.shape[1] // 8, 8, 8), np.float32)
+    costs = np.empty((len(plane) // 8, plane.shape[1] // 8, len(modes)), np.float32)
+    rows, columns = np.divmod(modes, 8)
 
     def fill(corner: tuple[int, int]) -> None:
         tile = padded[tuple(slice(8 * at, 8 * (at + _TILE) + 2 * _MARGIN + 1) for at in corner)]
         sums = _relative_changes(tile - np.float32(128))
-        blocks = sums.reshape(len(sums) // 8, 8, -1, 8).swapaxes(1, 2)
-        np.multiply(blocks, steps, out=costs[corner[0] :, corner[1] :][:_TILE, :_TILE], dtype=np.float32)
+        blocks = sums.reshape(len(sums) // 8, 8, -1, 8).swapaxes(1, 2)[..., rows, columns]
+        np.multiply(blocks, steps[rows, columns], out=costs[corner[0] :, corner[1] :][:_TILE, :_TILE], dtype=np.float32)
 
     with ThreadPoolExecutor(_WORKERS) as pool:
         list(pool.map(fill, product(range(0, len(costs), _TILE), range(0, costs.shape[1], _TILE))))
