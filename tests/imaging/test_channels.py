@@ -41,7 +41,7 @@ def test_lower_quality_loses_more(cat, codec):
 def test_transparency_is_flattened_and_depth_dropped():
     picture = load(np.uint16([[[0, 0, 65535, 0], [0, 0, 65535, 32896], [0, 0, 65535, 65535]]]))
     assert channels.as_sent(picture).tolist() == [[[255, 255, 255], [127, 127, 255], [0, 0, 255]]]
-    assert channels.as_sent(picture, grey=True, background=0).tolist() == [[0, 15, 29]]
+    assert channels.as_sent(picture, grey=True).tolist() == [[255, 142, 29]]
 
 
 @pytest.mark.parametrize("profile", [None, colour.profile_from_codes(12, 13)], ids=["sRGB", "P3"])

@@ -23,22 +23,26 @@ _ANTIALIASING = {
 KERNELS = (*_ANTIALIASING, "area", "plain-bilinear")
 
 
-def as_sent(picture: Picture, grey: bool = False, long_side: int | None = None, background: int = 255) -> np.ndarray:
-    """What an app starts from: 8 bits, sRGB, transparency flattened. With `grey`, (height, width) luma.
+def as_sent(picture: Picture, grey: bool = False, long_side: int | None = None) -> np.ndarray:
+    """What an app starts from: 8 bits, sRGB, transparency flattened onto white. With `grey`, (height, width) luma.
 
     With `long_side` it may be shrunk by a whole factor first, as in `Picture.luma`, which saves most of the work.
     """
-    in_srgb = not picture.colour_chunks and (picture.profile is None or colour.is_srgb(picture.profile))
-    if grey and in_srgb and picture.decode_luma:
+    if grey and stores_sent_luma(picture):
         return picture.luma(long_side)
     reduced_side = max(picture.size) // whole_factor(picture.size, long_side)
     pixels = shrink(to_8_bit(picture.pixels), reduced_side, "area")
-    if not in_srgb:
+    if not _in_srgb(picture):
         profile = colour.effective_profile(picture.profile, picture.colour_chunks, grey=pixels.shape[2] == 1)
         pixels = colour.to_srgb(pixels, profile)
     if picture.alpha is not None and picture.transparent:
-        pixels = _flattened(pixels, shrink(to_8_bit(picture.alpha), reduced_side, "area"), background)
+        pixels = _flattened(pixels, shrink(to_8_bit(picture.alpha), reduced_side, "area"))
     return grey_of(pixels) if grey else pixels
+
+
+def stores_sent_luma(picture: Picture) -> bool:
+    """Whether the file's own luma is what an app would send, so that its colours need no decoding."""
+    return picture.decode_luma is not None and _in_srgb(picture)
 
 
 def grey_of(pixels: np.ndarray) -> np.ndarray:
@@ -107,11 +111,15 @@ def like(pixels: np.ndarray, image: Image.Image) -> np.ndarray:
     return as_array(image).reshape(image.size[::-1] + pixels.shape[2:])
 
 
-def _flattened(pixels: np.ndarray, alpha: np.ndarray, background: int) -> np.ndarray:
+def _in_srgb(picture: Picture) -> bool:
+    return not picture.colour_chunks and (picture.profile is None or colour.is_srgb(picture.profile))
+
+
+def _flattened(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     flat = np.empty_like(pixels)
     for band in bands(*alpha.shape):
         opacity = alpha[band, :, None].astype(np.uint16)
-        flat[band] = (pixels[band] * opacity + background * (255 - opacity) + 127) // 255
+        flat[band] = (pixels[band] * opacity + 255 * (255 - opacity) + 127) // 255
     return flat
 
 

@@ -86,6 +86,12 @@ def test_the_edit_level_survives_edits_and_tells_what_it_found(friend, for_an_ed
     assert revealed.found is None if found is None else found in revealed.found
 
 
+def test_a_smooth_photo_is_marked_strongly_enough_for_webp(friend, large_photo):
+    hazy = Image.fromarray(large_photo).filter(ImageFilter.GaussianBlur(9)).resize((1650, 1100))
+    stego = friend.hide(hazy, SECRET, survive="edit")
+    assert friend.reveal(send(stego.image, 1600, 75, codec="WEBP")).data == SECRET
+
+
 def test_the_margin_falls_with_damage_until_nothing_comes_back(friend, for_a_messenger):
     image = for_a_messenger.image
     fine, coarse, ruined = (friend.reveal(send(image, 1080, q, Image.Resampling.LANCZOS)) for q in (85, 60, 10))

@@ -30,11 +30,14 @@ class Beacon:
         angle = np.pi / 2 * (np.arange(WAVES) % 2 + 0.1 + 0.8 * angle.astype(float))
         self.frequencies = (BAND[0] + (BAND[1] - BAND[0]) * radius.astype(float)) * np.exp(1j * angle)  # x + iy
         self.phases = np.exp(2j * np.pi * phase).astype(np.complex64)
+        self._patterns: dict[tuple[int, ...], np.ndarray] = {}
 
     def pattern(self, shape: tuple[int, ...]) -> np.ndarray:
         """The waves over a (height, width) grid, with unit variance."""
-        y, x = (np.arange(length) + (1 - length) / 2 for length in shape)
-        return _synthesise(self.phases * (2 / WAVES) ** 0.5, self.frequencies, y, x)
+        if shape not in self._patterns:
+            y, x = (np.arange(length) + (1 - length) / 2 for length in shape)
+            self._patterns[shape] = _synthesise(self.phases * (2 / WAVES) ** 0.5, self.frequencies, y, x)
+        return self._patterns[shape]
 
     def clarity(self, plane: np.ndarray, parts: Callable[[np.ndarray], list[np.ndarray]]) -> float:
         """By how many standard deviations the waves stand out, in the worst of these parts of a grid."""
@@ -58,9 +61,10 @@ class Beacon:
         """Trims, even borders, quarter turns and mirrors. Knowing the centre, a beacon half as strong is enough."""
         spacings = np.exp(np.arange(np.log(SPACINGS[0]), np.log(SPACINGS[1]), _BIN / 2))
         poses = [(quarter * np.pi / 2, mirrored) for quarter in range(4) for mirrored in (False, True)]
-        frequencies = np.concatenate([np.outer(1 / spacings, self._turned(*pose)) for pose in poses])
+        frequencies = np.concatenate([np.outer(1 / spacings, self._turned(*pose)) for pose in poses[:4]])
         heard = _interpolate(spectrum, frequencies, shape)
-        scores = (heard * self.phases.conj()).real.sum(axis=1) / _noise(heard)
+        # The other poses are half turns of these, which only conjugate the spectrum.
+        scores = (np.stack([heard @ self.phases.conj(), heard @ self.phases]).real / _noise(heard)).ravel()
         best = int(scores[1:-1].argmax()) + 1
         if scores[best] > _FOUND_IN_THE_MIDDLE:
             pose, row = divmod(best, len(spacings))

@@ -11,6 +11,7 @@ from undertint.errors import DoesNotFit
 from undertint.imaging import writing
 from undertint.imaging.picture import Picture
 from undertint.methods.contract import Attempt, Options
+from undertint.methods.neural.beacon import Beacon
 from undertint.methods.neural.grid import add_residual
 from undertint.methods.neural.header import METHOD, SALT, Header
 from undertint.methods.neural.host import Host, Plan
@@ -53,4 +54,4 @@ def _residual(host: Host, plan: Plan, message: bytes, master: Key) -> np.ndarray
     layout = Layout(master, body_key(master, METHOD, nonce), plan.setting, host.model.manifest.channels)
     code = concatenated.encode(seal(master, METHOD, nonce, header, message), layout.count)
     grid = host.grid(plan.setting.rows, plan.setting.columns)
-    return grid.residual(layout, layout.symbols(header, code), plan, master)
+    return grid.residual(layout, layout.symbols(header, code), plan, Beacon(master))

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from undertint.envelope.keys import Key
 from undertint.imaging import writing
 from undertint.imaging.picture import Picture
 from undertint.methods.contract import Options
@@ -57,12 +56,12 @@ class Grid:
         planes = planes_of(picture, model, 5 * model.manifest.grid // 2 if placement.matrix[0, 0] > 1 else None)
         self._picture = sample(planes, placement.resized(picture.size[::-1], planes.shape[1:]), rows, columns)
 
-    def residual(self, layout: Layout, symbols: np.ndarray, plan: Plan, master: Key) -> np.ndarray:
+    def residual(self, layout: Layout, symbols: np.ndarray, plan: Plan, beacon: Beacon) -> np.ndarray:
         """The change to make on the grid."""
         waves: np.ndarray | float = 0
         if plan.beacon:
             # The beacon goes in first: the lattice cancels it like the rest of the cover.
-            waves = np.float32(plan.beacon) * self._beacon_mask * Beacon(master).pattern(self._picture.shape[1:])
+            waves = np.float32(plan.beacon) * self._beacon_mask * beacon.pattern(self._picture.shape[1:])
         if plan.spares_smooth:
             symbols = symbols * ~self.smooth
         latent = self._model.analyse(self._picture + waves)

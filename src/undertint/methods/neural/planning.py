@@ -50,7 +50,7 @@ class Planner:
         densest = bisect.bisect(FILLS, min(self._level.fills[1], host.model.manifest.channels)) - 1
         self._usual = Setting(host.level, strongest, densest, *host.cells)
         # A rehearsal of a large cover leaves out the noise of its own JPEG.
-        self._headroom = self._level.headroom * (1 if host.format in writing.LOSSLESS else 1.06)
+        self._headroom = 1 if host.format in writing.LOSSLESS else 1.06
         self._first_beacon = _BEACON_A_CLARITY * self._level.clarity
         self._rehearsal = (
             Rehearsal(host, self._usual) if min(host.cells) >= LEAST_CELLS and body_slots(self._usual) > 0 else None

@@ -36,6 +36,7 @@ class Rehearsal:
     def __init__(self, host: Host, setting: Setting) -> None:
         """`setting` gives the level and the cells."""
         self._host, self._level, self._cells = host, LEVELS[setting.level], (setting.rows, setting.columns)
+        self._beacon = Beacon(_KEY)
         if setting.level == "file":
             self._stand_in = _mosaic(host.cover, *self._cells)
             self._placement = Placement.own_size(self._stand_in.size[::-1])
@@ -52,7 +53,7 @@ class Rehearsal:
         layout = Layout(_KEY, _KEY, setting, model.manifest.channels)
         header = _KEY.stream("header", HEADER_BITS // 8).tobytes()
         symbols = layout.symbols(header, _KEY.bits("body", layout.count))
-        residual = self._grid.residual(layout, symbols, plan, _KEY)
+        residual = self._grid.residual(layout, symbols, plan, self._beacon)
         stego = self._written(add_residual(self._stand_in.pixels, residual, self._placement))
         sent = channels.as_sent(stego, grey=True) if self._level.trials else None
         code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
@@ -69,10 +70,10 @@ class Rehearsal:
             for part in hardship.parts(cells):
                 kept = np.zeros(cells.shape, bool)
                 kept.flat[part] = True
-                body.append(by_cell[part].sum() / max(1, layout.count))
+                body.append(by_cell[part].sum() / max(1, layout.count) / hardship.headroom)
                 heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
             if plan.beacon:
-                clarity.append(Beacon(_KEY).clarity(view.sampled[0], hardship.parts))
+                clarity.append(self._beacon.clarity(view.sampled[0], hardship.parts))
         return Outcome(float(min(body)), min(heard), min(clarity))
 
     def _written(self, pixels: np.ndarray) -> Picture:

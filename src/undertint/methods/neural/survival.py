@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from PIL.Image import Resampling
 
 from undertint.imaging import channels, edits
 from undertint.imaging.picture import Picture
@@ -15,6 +16,7 @@ Trial = Callable[[Picture], Picture]
 Parts = Callable[[np.ndarray], list[np.ndarray]]  # from any map over the picture, the parts that may be left of it
 
 TRIM = 1 / 6
+STAND_IN = 1280  # pixels along the long side of the copy on which settings are rehearsed
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Hardship:
 
     channel: Channel
     parts: Parts = lambda whole: [whole]
+    headroom: float = 1  # information to plan for, over what it calls for: an edit comes in every amount
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class Level:
     floor: int  # bytes that a photo should hold, even if that takes more than a full picture's step
     hardships: tuple[Hardship, ...]
     clarity: float = 0  # standard deviations by which the beacon must stand out
-    headroom: float = 1  # information to plan for, over what the hardships call for, while the picture has room
     spared: float = 0  # smooth regions stay untouched if they are less than this share of the picture
     trials: Mapping[str, Trial] = field(default_factory=dict)
 
@@ -60,6 +62,13 @@ def _clipped_and_sent(luma: np.ndarray) -> np.ndarray:
     return _sent(luma.clip(round(mean - mean / 1.15), round(min(255 / 1.1, mean + (255 - mean) / 1.15))))
 
 
+def _as_webp(luma: np.ndarray) -> np.ndarray:
+    """WebP wipes smooth regions, less so in a larger picture. So a shrunk stand-in first gets its size back."""
+    if max(luma.shape) == STAND_IN:
+        luma = channels.resize(luma, (round(luma.shape[1] * 1.25), round(luma.shape[0] * 1.25)), Resampling.BICUBIC)
+    return channels.webp(channels.shrink(luma, 1600), 75)
+
+
 def _trimmed(whole: np.ndarray) -> list[np.ndarray]:
     return [edits.trim(whole, TRIM)]
 
@@ -72,12 +81,14 @@ def _cropped(whole: np.ndarray) -> list[np.ndarray]:
 
 def shrunk_badly(picture: Picture) -> Picture:
     """As the worst messenger does it, without antialiasing: what aliases is noise to the reader."""
-    pixels = channels.shrink(picture.pixels, 1280, "plain-bilinear")
-    alpha = None if picture.alpha is None else channels.shrink(picture.alpha, 1280, "plain-bilinear")
+    pixels = channels.shrink(picture.pixels, STAND_IN, "plain-bilinear")
+    alpha = None if picture.alpha is None else channels.shrink(picture.alpha, STAND_IN, "plain-bilinear")
     return picture.with_pixels(pixels, alpha)
 
 
 def _forwarded_badly(picture: Picture) -> Picture:
+    if channels.stores_sent_luma(picture):
+        picture = load(picture.luma())
     once = channels.jpeg(channels.as_sent(shrunk_badly(picture), grey=True), 70)
     return load(channels.messenger(once, 1024, 70, "bilinear"))
 
@@ -110,9 +121,13 @@ LEVELS = {
         fills=(4.5, 9),
         typical=0.4,
         floor=1200,
-        hardships=(Hardship(_sent, _cropped), Hardship(_screenshot_sent), Hardship(_clipped_and_sent)),
+        hardships=(
+            Hardship(_sent, _cropped, headroom=1.25),
+            Hardship(_screenshot_sent, headroom=1.1),
+            Hardship(_clipped_and_sent, headroom=1.25),
+            Hardship(_as_webp),
+        ),
         clarity=16,
-        headroom=1.3,  # edits come in every amount, and together
         spared=0.2,
         trials={
             **_MESSENGER_TRIALS,
@@ -120,6 +135,7 @@ LEVELS = {
             "straightened by 3°": _trial("shrink=1600,straighten=3,messenger=1280"),
             "in a screenshot": _trial("screenshot,messenger=1600"),
             "captioned, with more contrast": _trial("shrink=1600,contrast=1.15,caption,messenger=1280"),
+            "as WebP 75": _trial(_as_webp),
         },
     ),
 }
