@@ -15,7 +15,8 @@ from undertint.errors import InputError
 from undertint.imaging.picture import Picture
 
 if TYPE_CHECKING:
-    from undertint.imaging.metrics import Quality
+    from undertint.imaging import metrics
+from undertint.imaging.metrics import Quality
 
 # Untouched photos that were flagged, and how many were tried: the output of benchmarks/analyze_accuracy.py.
 FALSE_ALARMS = (7, 1018)
@@ -67,11 +68,9 @@ class Report:
 
     def difference(self) -> np.ndarray:
         """The difference from the cover, amplified until it shows, as uint8."""
-        from undertint.imaging.metrics import amplified_difference
-
         if self.cover is None:
             raise InputError("a difference needs the original: give it as the cover")
-        return amplified_difference(*comparable(self.cover, self.picture))
+        return metrics.amplified_difference(*comparable(self.cover, self.picture))
 
     def as_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. The PSNR of identical pictures is None."""
@@ -112,9 +111,4 @@ def comparable(cover: Picture, picture: Picture) -> tuple[np.ndarray, np.ndarray
                 picture.name, *picture.size, cover.name, *cover.size
             )
         )
-    first, second = cover.pixels, picture.pixels
-    if first.dtype != second.dtype:
-        first, second = (p.astype(np.uint16) * 257 if p.dtype == np.uint8 else p for p in (first, second))
-    if first.shape != second.shape:
-        first, second = (np.repeat(p, 3 // p.shape[2], axis=2) for p in (first, second))
-    return first, second
+    return metrics.comparable(cover.pixels, picture.pixels)

@@ -5,11 +5,14 @@ is its help and the rest its examples. It imports nothing heavy until it runs.
 """
 
 import argparse
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -29,6 +32,7 @@ COMMANDS = [
     "study",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE
+M_ARENA_MAX = -8
 
 DESCRIPTION = "Hide text, files, pictures and 3D data in a photo, and get the exact bytes back."
 EXAMPLES = """\
@@ -62,6 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a pool that is never used would still spin as it starts
+    if argv is None and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)  # or each thread keeps freed arrays that the others cannot reuse
     console.tolerate_any_text()
     try:
         status = _run(words)
@@ -70,6 +76,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.discard_output()
         status = BROKEN_PIPE
     except OSError as error:  # above all, a full disk behind standard output
+        with suppress(OSError):
+            sys.stdout.flush()
         console.discard_output()
         console.note(f"error: {error}")
         status = InputError.status

@@ -26,7 +26,7 @@ class Quality:
 
 def compare(cover: np.ndarray, stego: np.ndarray) -> Quality:
     """Compare (height, width) or (height, width, 1 or 3) pictures, uint8 or uint16, over all their channels."""
-    cover, stego = _comparable(cover, stego)
+    cover, stego = comparable(cover, stego)
     mse = _squared_error(cover, stego) / cover.size / np.iinfo(cover.dtype).max ** 2
     return Quality(psnr=-10 * math.log10(mse) if mse else math.inf, ssim=_ssim(cover, stego), mse=mse)
 
@@ -36,7 +36,7 @@ def smooth_change(cover: np.ndarray, stego: np.ndarray) -> float:
 
     This is the mottling that the eye finds in a sky, and that PSNR and SSIM miss.
     """
-    cover, stego = _comparable(cover, stego)
+    cover, stego = comparable(cover, stego)
     return SmoothAreas(cover).change(stego)
 
 
@@ -56,7 +56,7 @@ class SmoothAreas:
 
 def amplified_difference(cover: np.ndarray, stego: np.ndarray, gain: float | None = None) -> np.ndarray:
     """The change as a uint8 picture around middle grey. By default the gain makes its RMS 32 levels."""
-    cover, stego = _comparable(cover, stego)
+    cover, stego = comparable(cover, stego)
     level = np.iinfo(cover.dtype).max / 255
     if gain is None:
         gain = 32 * level / (math.sqrt(_squared_error(cover, stego) / cover.size) or 1)
@@ -66,7 +66,7 @@ def amplified_difference(cover: np.ndarray, stego: np.ndarray, gain: float | Non
     return shown
 
 
-def _comparable(cover: np.ndarray, stego: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def comparable(cover: np.ndarray, stego: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both with as many channels and bits as the richer one has."""
     if cover.shape[:2] != stego.shape[:2]:
         sizes = " and ".join(f"{pixels.shape[1]} x {pixels.shape[0]}" for pixels in (cover, stego))
