@@ -12,11 +12,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from PIL import Image
 from process import PASSPHRASE, UNDERTINT, measure, median_of, python
 
 Command = tuple[str | Path, ...]
 Contestant = tuple[str, Command, Command]  # name, hide, reveal
 
+PIXELS_A_BYTE = 115
 BLIND = "from blind_watermark import WaterMark; w = WaterMark(1, 1)\n"
 INVISIBLE = "import cv2; from imwatermark import WatermarkDecoder, WatermarkEncoder\n"
 
@@ -28,10 +30,18 @@ def ours(name: str, cover: Path, secret: Path, output: Path, *options: str) -> C
     return name, (*bare, *hide), (*bare, *UNDERTINT, "decode", output, "-o", "-")
 
 
+def random_secret(photo: Path, folder: Path, most: int) -> tuple[Path, str]:
+    """A file of `most` bytes, or fewer for a small photo; and its size in words."""
+    with Image.open(photo) as image:
+        length = min(most, image.width * image.height // PIXELS_A_BYTE)
+    (secret := folder / "secret").write_bytes(os.urandom(length))
+    return secret, f"{length:,} B"
+
+
 def neural(photo: Path, folder: Path) -> Iterator[Contestant]:
-    (secret := folder / "secret").write_bytes(os.urandom(1024))
+    secret, size = random_secret(photo, folder, 1024)
     out = folder / "out.jpg"
-    yield ours("undertint, 1 KiB", photo, secret, out)
+    yield ours(f"undertint, {size}", photo, secret, out)
     yield ours("the same, `--no-encryption`", photo, secret, out, "--no-encryption")
     hide = "w.read_img(a[0]); w.read_wm([True, False] * 128, mode='bit'); w.embed(a[1])"
     reveal = "w.extract(a[0], wm_shape=256, mode='bit')"
@@ -43,12 +53,12 @@ def neural(photo: Path, folder: Path) -> Iterator[Contestant]:
 
 
 def lsb(photo: Path, folder: Path) -> Iterator[Contestant]:
-    cover, secret, out = folder / "cover.png", folder / "secret", folder / "out.png"
+    cover, out = folder / "cover.png", folder / "out.png"
     measure(*python("from PIL import Image; Image.open(a[0]).save(a[1])", photo, cover))
-    secret.write_bytes(os.urandom(100 * 1024))
-    yield ours("undertint lsb, 100 KiB", cover, secret, out, "--method", "lsb")
+    secret, size = random_secret(photo, folder, 100 * 1024)
+    yield ours(f"undertint lsb, {size}", cover, secret, out, "--method", "lsb")
     yield ours("the same, `--no-encryption`", cover, secret, out, "--method", "lsb", "--no-encryption")
-    hide = "from stegano import lsb; lsb.hide(a[0], open(a[1], 'rb').read().hex()[:102400]).save(a[2])"
+    hide = "from stegano import lsb; lsb.hide(a[0], open(a[1], 'rb').read().hex()[::2]).save(a[2])"
     yield "stegano", python(hide, cover, secret, out), python("from stegano import lsb; lsb.reveal(a[0])", out)
     hide = "from stego_lsb import LSBSteg; LSBSteg.hide_data(a[0], a[1], a[2], 1, 1)"
     reveal = "from stego_lsb import LSBSteg; LSBSteg.recover_data(a[0], a[1], 1)"
@@ -56,10 +66,10 @@ def lsb(photo: Path, folder: Path) -> Iterator[Contestant]:
 
 
 def adaptive(photo: Path, folder: Path) -> Iterator[Contestant]:
-    (secret := folder / "secret").write_bytes(os.urandom(100 * 1024))
+    secret, size = random_secret(photo, folder, 100 * 1024)
     out = folder / "out.jpg"
     options = "--method", "adaptive", "--max-rate", "0.4"
-    yield ours("undertint adaptive, 100 KiB", photo, secret, out, *options)
+    yield ours(f"undertint adaptive, {size}", photo, secret, out, *options)
     yield ours("the same, `--no-encryption`", photo, secret, out, *options, "--no-encryption")
     hide = ("steghide", "embed", "-f", "-cf", photo, "-ef", secret, "-sf", out, "-p", PASSPHRASE)
     yield "steghide", hide, ("steghide", "extract", "-f", "-sf", out, "-xf", folder / "revealed", "-p", PASSPHRASE)

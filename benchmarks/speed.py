@@ -31,6 +31,7 @@ SETTINGS = {
 }
 PARTS = ("paths", "first", "peers", "batch", "augment")
 TINY, LARGEST = 16, 200_000_000  # bytes of a secret
+PEERS_UP_TO = 12  # megapixels; at 120 some would need over 10 GB
 
 
 def make_covers(photo: Path, megapixels: float, folder: Path) -> None:
@@ -133,8 +134,9 @@ def main() -> None:
         if "first" in args.parts:
             first(args, folder)
         if "peers" in args.parts:
-            apart(make_covers, args.photo, 12, folder)
-            other("peers.py", folder / "cover.jpg")
+            for megapixels in (size for size in args.megapixels if size <= PEERS_UP_TO):
+                apart(make_covers, args.photo, megapixels, folder)
+                other("peers.py", folder / "cover.jpg")
         if "batch" in args.parts:
             apart(make_covers, args.photo, 0.07, folder)
             other("batch.py", folder / "cover.jpg")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +12,8 @@ from undertint.analysis.finding import Finding
 from undertint.analysis.lowbits import Layout, LowBits
 from undertint.analysis.survey import Survey
 from undertint.errors import InputError
+from undertint.imaging import metrics
 from undertint.imaging.picture import Picture
-
-if TYPE_CHECKING:
-    from undertint.imaging import metrics
-from undertint.imaging.metrics import Quality
 
 # Untouched photos that were flagged, and how many were tried: the output of benchmarks/analyze_accuracy.py.
 FALSE_ALARMS = (7, 1018)
@@ -30,7 +27,7 @@ class Report:
     findings: tuple[Finding, ...]
     blind_spots: tuple[str, ...]  # what this analysis cannot see
     cover: Picture | None = field(default=None, repr=False)
-    quality: "Quality | None" = None  # against the cover
+    quality: metrics.Quality | None = None  # against the cover
     changed: float | None = None  # the share of samples that differ from the cover's
 
     @property
