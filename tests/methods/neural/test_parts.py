@@ -2,15 +2,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from undertint.envelope.keys import Key
 from undertint.envelope.sealing import TAG_BYTES
 from undertint.imaging import edits
 from undertint.imaging.reading import load
+from undertint.imaging.resample import resize
 from undertint.methods.neural import model as models
 from undertint.methods.neural.beacon import Beacon
 from undertint.methods.neural.grid import Placement, add_residual, sample
 from undertint.methods.neural.header import HEADER_BITS, LEVELS, MAX_LENGTH, Header, Setting
+from undertint.methods.neural.jitter import steadied
 from undertint.methods.neural.layout import Layout, body_slots
 from undertint.methods.neural.view import View
 from undertint.payload import container
@@ -72,6 +75,15 @@ def test_tiles_give_what_one_pass_gives(photo, monkeypatch, batch):
     monkeypatch.setattr(model, "batch", batch)
     for tiled, expected in zip(both(), whole, strict=True):
         assert np.allclose(tiled, expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [564, 480, 426, 282])
+def test_most_of_a_box_filters_error_is_undone(photo, width):
+    grey, size = Image.fromarray(photo).convert("L"), (width, round(width * 2 / 3))
+    crude = np.asarray(grey.resize(size, Image.Resampling.BOX))
+    exact = resize(np.asarray(grey), 140, 210)
+    errors = [np.std(resize(plane, 140, 210) - exact) for plane in (crude, *steadied(crude))]
+    assert min(errors[1:]) < 0.75 * errors[0]
 
 
 @pytest.mark.parametrize("degrees", [0, 2.5, 37, 90, 200])

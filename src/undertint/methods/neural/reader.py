@@ -1,6 +1,7 @@
 """Reading a message from a grid whose place is roughly known: pilots, then header, then body."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from undertint.coding import concatenated, ldpc
 from undertint.envelope.keys import Key
 from undertint.envelope.sealing import TAG_BYTES, body_key, unseal
 from undertint.methods.neural.header import METHOD, STEPS, Header
+from undertint.methods.neural.jitter import steadied
 from undertint.methods.neural.layout import CONTROL_CHANNELS, SHARES, Control, Layout
 from undertint.methods.neural.view import TAU, View
 
@@ -30,7 +32,16 @@ class Opened:
 
 def open_message(view: View, master: Key) -> Opened | None:
     """`view` covers at most the control canvas."""
-    found = _find_header(view, master)
+    control = Control(master, view.rows, view.columns)
+    dither = _on_all_channels(control.dither, view.model.manifest.channels)
+    if _lock(view, control, dither)[0] < _LOCKED:
+        return None
+    steadier = (view.of(plane[None]) for plane in steadied(view.planes[0])) if view.model.manifest.lattice else ()
+    return next(filter(None, (_open(each, master, control, dither) for each in chain([view], steadier))), None)
+
+
+def _open(view: View, master: Key, control: Control, dither: np.ndarray) -> Opened | None:
+    found = _find_header(view, control, dither)
     if found is None:
         return None
     view, packed = found
@@ -64,25 +75,23 @@ def open_message(view: View, master: Key) -> Opened | None:
     return None
 
 
-def _find_header(view: View, master: Key) -> tuple[View, bytes] | None:
-    control = Control(master, view.rows, view.columns)
-    shape = (view.model.manifest.channels, view.rows, view.columns)
-    dither = _on_all_channels(control.dither, shape)
+def _find_header(view: View, control: Control, dither: np.ndarray) -> tuple[View, bytes] | None:
     for _ in range(_FITS if view.model.manifest.lattice else 1):
         score, steps, share = _lock(view, control, dither)
         if score < _LOCKED:
             break
-        used = _on_all_channels(control.rank < share, shape)
+        used = _on_all_channels(control.rank < share, len(dither))
         for step in steps if score > _SURELY_LOCKED else steps[:1]:
             if packed := control.header(view.logits(used, dither, step), used[:CONTROL_CHANNELS]):
                 return view, packed
         if view.model.manifest.lattice:
-            view = view.fitted(used, (used & _on_all_channels(control.is_pilot, shape)).view(np.int8), dither, steps[0])
+            pilots = used & _on_all_channels(control.is_pilot, len(dither))
+            view = view.fitted(used, pilots.view(np.int8), dither, steps[0])
     return None
 
 
-def _on_all_channels(control: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return np.pad(control, ((0, shape[0] - CONTROL_CHANNELS), (0, 0), (0, 0)))
+def _on_all_channels(control: np.ndarray, channels: int) -> np.ndarray:
+    return np.pad(control, ((0, channels - CONTROL_CHANNELS), (0, 0), (0, 0)))
 
 
 def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, list[float], float]:

@@ -6,6 +6,7 @@ linear, a shift, a tone curve and a blur are all a few numbers, which Gauss-Newt
 
 import numpy as np
 
+from undertint.imaging.resample import derivative
 from undertint.methods.neural.grid import Placement, cell_positions, sample
 from undertint.methods.neural.model import Model
 
@@ -47,6 +48,10 @@ class View:
             return self
         return View(self.model, self.planes, self.placement, rows, columns, self._weights)
 
+    def of(self, planes: np.ndarray) -> "View":
+        """The same place in another picture of this size."""
+        return View(self.model, planes, self.placement, self.rows, self.columns, self._weights)
+
     def scaled(self, gain: float) -> "View":
         weights = self._weights * gain
         weights[0] += gain - 1
@@ -65,7 +70,7 @@ class View:
         )
         columns = [self.model.analyse(picture)[slots] for picture in _filtered(self.sampled)]
         for axis in (1, 2):
-            slope = self.model.analyse(_derivative(self._corrected, axis))[slots]
+            slope = self.model.analyse(derivative(self._corrected, axis))[slots]
             columns += [slope, slope * y, slope * x]
         spread = np.concatenate([_FILTER_SPREAD, _SHIFT_SPREAD])
         jacobian = (np.stack(columns, axis=1) * (spread / step)).astype(np.float32)
@@ -86,11 +91,6 @@ def _filtered(picture: np.ndarray) -> np.ndarray:
     fine, coarse = (cv2.GaussianBlur(plane, (0, 0), sigma) for sigma in (0.7, 1.5))
     bends = 64 * tone * tone, 64 * tone * (tone * tone - 1)
     return np.stack([plane - 128, *bends, plane - fine, fine - coarse])[:, None]
-
-
-def _derivative(picture: np.ndarray, axis: int) -> np.ndarray:
-    near, far = (np.roll(picture, -reach, axis) - np.roll(picture, reach, axis) for reach in (1, 2))
-    return 0.78 * near - 0.17 * far  # within 4% up to a quarter of a cycle a pixel
 
 
 def _gauss_newton(phase: np.ndarray, known: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
