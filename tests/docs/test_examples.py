@@ -18,15 +18,17 @@ PAGES = [
     ("docs/command.md", "sh"),
     ("docs/batch.md", "sh"),
     ("docs/batch.md", "python"),
+    ("docs/secrets.md", "python"),
+    ("docs/analyze.md", "python"),
 ]
 
 
 @pytest.mark.parametrize(("page", "language"), PAGES)
 def test_the_examples_run(workspace, photo, page, language):
-    Path("photos").mkdir()
-    for name in ("holiday.jpg", "photos/coffee.jpg"):
-        shutil.copy(ROOT / "examples/coffee.jpg", name)
-    for name in ("image.png", "scan.png"):
+    for folder in ("photos", "examples"):
+        shutil.copytree(ROOT / "examples", folder, ignore=shutil.ignore_patterns("*.md"))
+    shutil.copy("examples/coffee.jpg", "holiday.jpg")
+    for name in ("image.png", "scan.png", "suspect.png"):
         shutil.copy("photo.png", name)
     Image.fromarray(photo[:160, 200:440]).save("map.png")
     Path("notes.txt").write_text("Bring the blue umbrella.\n")

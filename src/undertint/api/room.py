@@ -105,7 +105,7 @@ def too_large(
     if holds > 0:
         held = f"holds {sizes[1]}{_SURVIVING[options.survive]}"
         if choices.method == "adaptive":
-            held += " at this rate" if choices.max_rate else " at the rate that goes unnoticed"
+            held += " at this rate" if choices.max_rate else " at the default rate"
     else:
         flattened = options.survive != "file" and cover.transparent  # an app paints over what is hidden there
         lack = "too transparent" if flattened else "too plain"

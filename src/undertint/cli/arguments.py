@@ -17,7 +17,7 @@ def add_setting(parser: argparse.ArgumentParser) -> None:
         help="what a neural picture must come through: nothing, shrinking and JPEG (default), or crops and edits too",
     )
     parser.add_argument(
-        "--max-rate", type=float, metavar="R", help="let adaptive use up to R bits a sample, past its safe limit"
+        "--max-rate", type=float, metavar="R", help="let adaptive use up to R bits a pixel, past its default limit"
     )
 
 

@@ -24,7 +24,7 @@ export const ROUTES = [
   },
   {
     title: "As a file, with the most room",
-    about: "The file must stay unchanged, and is the easiest for an expert to spot.",
+    about: "The file must stay unchanged, and free tools can spot it.",
     advice: AS_A_FILE,
     fields: { method: "lsb" },
   },
