@@ -59,7 +59,6 @@ STEPS: dict[str, Callable[[Tensor], Tensor]] = {
     "hue": lambda images: turn_hue(images, _uniform(images, -0.1, 0.1)),
     "blur": lambda images: blur(images, _uniform(images, 0.1, 2)),
     "erasing": erase,
-    "shift": v2.RandomCrop(32, padding=4, padding_mode="edge"),  # one offset for the batch, as in StegoMix
 }
 
 

@@ -69,10 +69,7 @@ JITTER = ("brightness", "contrast", "saturation", "hue")
 
 PARTS = {
     "headline": [Arm("none"), STEGO, MIXUP, CUTMIX, Arm("flip", ("flip",)), Arm("flip-stego", ("flip",), "stego")],
-    "classic": [
-        *(Arm(name, JITTER if name == "jitter" else (name,)) for name in CLASSIC),
-        Arm("shift", ("shift",)),  # what the search's displaced secrets could gain with no mixing at all
-    ],
+    "classic": [Arm(name, JITTER if name == "jitter" else (name,)) for name in CLASSIC],
     "search": [],  # its arms are drawn, and then chosen: see search.py
     "sweeps": P_SWEEP + K_SWEEP,
 }
