@@ -6,10 +6,11 @@ import pytest
 from PIL import Image
 
 from undertint.coding import ldpc
-from undertint.experiments.ablation.contest import Contestant, Limits, climb
+from undertint.experiments.ablation.contest import FILLS, Contestant, Limits, climb
 from undertint.experiments.ablation.untrained import UntrainedLattice, calibrated
 from undertint.experiments.raw_bits import strongest
 from undertint.imaging import metrics
+from undertint.methods.neural.layout import fill_limits
 from undertint.methods.neural.model import load_model
 from undertint.training.config import load_config
 
@@ -36,6 +37,11 @@ def test_the_untrained_lattice_fills_an_undamaged_picture(photo, mask):
     outcome = Contestant(model, "shrink=1080").best(cover, Limits(40), 0)
     assert outcome.information > 0.9 * 32 * 8 * 12 / 8
     assert metrics.compare(cover, outcome.stego).psnr == pytest.approx(40, abs=0.11)
+
+
+@pytest.mark.parametrize("fill", FILLS)
+def test_every_fill_of_the_contest_uses_that_many_slots(fill):
+    assert fill_limits(fill, 32).sum() == pytest.approx(fill)
 
 
 def test_calibration_finds_each_channels_true_scale():

@@ -111,7 +111,7 @@ def fill_limits(fill: float, channels: int) -> np.ndarray:
 
     The first channels fill evenly, since one alone would draw stripes. The others follow one by one.
     """
-    limits = np.clip(fill - np.arange(channels), 0, 1)
+    limits = np.clip(fill - np.arange(channels, dtype=float), 0, 1)
     limits[:CONTROL_CHANNELS] = min(1, fill / CONTROL_CHANNELS)
     return limits[:, None, None]
 
