@@ -107,9 +107,9 @@ _MESSENGER_TRIALS = {
 LEVELS = {
     "file": Level((3.6, 8), (20, 32), 0.9, 1000, (Hardship(lambda luma: luma),)),
     "messenger": Level(
-        steps=(19.2, 29),
+        steps=(18, 29),
         fills=(10, 18),
-        typical=0.54,
+        typical=0.52,
         floor=4400,
         hardships=(Hardship(_forwarded), Hardship(_sent, _trimmed)),
         clarity=8.5,
@@ -117,9 +117,9 @@ LEVELS = {
         trials=_MESSENGER_TRIALS,
     ),
     "edit": Level(
-        steps=(27, 42),
+        steps=(25.5, 42),
         fills=(4.5, 9),
-        typical=0.4,
+        typical=0.36,
         floor=1200,
         hardships=(
             Hardship(_sent, _cropped, headroom=1.25),
