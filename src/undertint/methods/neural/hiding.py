@@ -17,7 +17,6 @@ from undertint.methods.neural.header import METHOD, SALT, Header
 from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import Layout
 from undertint.methods.neural.planning import Planner
-from undertint.methods.neural.survival import LEVELS
 from undertint.progress import Progress, report
 
 _RETRIES = (0, 2, 4, 7, 10)  # notches of strength over the plan
@@ -36,14 +35,13 @@ def attempts(
     holds = max(0, longest - TAG_BYTES)
     if plan is None:
         raise DoesNotFit(f"the message needs {len(message)} bytes, but {cover.name} holds {holds}", len(message), holds)
-    trials = LEVELS[options.survive].trials
     for notches in _RETRIES:
         report(progress, "hiding", 0)
         residual = _residual(host, plan.stronger(notches), message, keys.master(SALT))
         report(progress, "hiding", 0.5)
         pixels = add_residual(host.cover.pixels, residual, host.placement)
         data = writing.write(pixels, cover, options.format)
-        attempt = Attempt(data, holds, trials, pixels if options.format in writing.LOSSLESS else None)
+        attempt = Attempt(data, holds, host.promise.trials, pixels if options.format in writing.LOSSLESS else None)
         del pixels, residual  # a generator would keep them through the verification
         yield attempt
 

@@ -13,6 +13,7 @@ from undertint.methods.neural.grid import Placement, flattened, planes_of, sampl
 from undertint.methods.neural.header import FILLS, STEPS, Setting
 from undertint.methods.neural.layout import Layout, body_slots
 from undertint.methods.neural.model import CELL, Model, load_model
+from undertint.methods.neural.survival import promise
 
 _LEAST_OPACITY = np.float32(0.3)  # that the residual makes up for
 _SMOOTH = 3.4  # grey levels of standard deviation
@@ -84,6 +85,7 @@ class Grid:
 class Host:
     def __init__(self, original: Picture, options: Options) -> None:
         self.original, self.format, self.level = original, options.format, options.survive
+        self.promise = promise(self.level, max(original.size))
         self.model = load_model(options.model, options.device)
         self.cover = original.with_pixels(writing.storable(original, options.format), original.alpha)
         shape, grid = original.size[::-1], self.model.manifest.grid

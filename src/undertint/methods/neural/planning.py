@@ -11,7 +11,6 @@ from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEP
 from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, LEAST_CELLS, body_slots
 from undertint.methods.neural.rehearsal import Rehearsal
-from undertint.methods.neural.survival import LEVELS
 from undertint.progress import Progress, report
 
 _CUSHION = 220  # bits over what the code needs in the level's worst case: chance moves a short message most
@@ -44,7 +43,7 @@ class Planner:
     """
 
     def __init__(self, host: Host) -> None:
-        self._host, self._level = host, LEVELS[host.level]
+        self._host, self._level = host, host.promise
         extra = _LOSSY_FILE if host.level == "file" and host.format not in writing.LOSSLESS else 0
         self._thriftiest, strongest = (bisect.bisect(STEPS, step) - 1 + extra for step in self._level.steps)
         densest = bisect.bisect(FILLS, min(self._level.fills[1], host.model.manifest.channels)) - 1
@@ -128,7 +127,7 @@ class Planner:
             elif outcome.header < _HEADER_INFORMATION:
                 lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
                 least_strength = min(tried.strength + math.ceil(lack / 0.08), fullest.strength)
-            setting = self._first_enough(fullest, least_strength, length, tried, outcome.body)
+            setting = self._first_enough(fullest, least_strength, length, tried, outcome.counted)
             # Rounding swallows a faint beacon wherever nothing else changes, so clarity grows faster than amplitude.
             louder = min(self._level.clarity / max(outcome.beacon, 1), 4) ** 0.75 if beacon else 1
             beacon = min(beacon * louder, _STRONGEST_BEACON)

@@ -16,7 +16,7 @@ from undertint.methods.neural.header import HEADER_BITS, Setting
 from undertint.methods.neural.host import Grid, Host, Plan
 from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
 from undertint.methods.neural.model import CELL
-from undertint.methods.neural.survival import LEVELS, shrunk_badly
+from undertint.methods.neural.survival import shrunk_badly
 from undertint.methods.neural.view import View
 
 _KEY = Key(bytes(32))  # the outcome hardly depends on the key, and `capacity` must not depend on it at all
@@ -28,6 +28,7 @@ class Outcome:
     """What arrived, in the worst case."""
 
     body: float  # bits of information for each of the body's slots
+    counted: float  # the same, less each hardship's headroom
     header: float  # bits of information
     beacon: float  # standard deviations
 
@@ -35,7 +36,7 @@ class Outcome:
 class Rehearsal:
     def __init__(self, host: Host, setting: Setting) -> None:
         """`setting` gives the level and the cells."""
-        self._host, self._level, self._cells = host, LEVELS[setting.level], (setting.rows, setting.columns)
+        self._host, self._level, self._cells = host, host.promise, (setting.rows, setting.columns)
         self._beacon = Beacon(_KEY)
         if setting.level == "file":
             self._stand_in = _mosaic(host.cover, *self._cells)
@@ -60,7 +61,7 @@ class Rehearsal:
         cells = np.arange(setting.rows * setting.columns).reshape(self._cells)
         slots = np.flatnonzero(layout.body)
 
-        body, heard, clarity = [], [], [np.inf]
+        body, counted, heard, clarity = [], [], [], [np.inf]
         for hardship in self._level.hardships:
             planes = planes_of(stego, model) if sent is None else hardship.channel(sent)[None]
             view = View(model, planes, self._placement.resized(stego.size[::-1], planes.shape[1:]), *self._cells)
@@ -70,11 +71,12 @@ class Rehearsal:
             for part in hardship.parts(cells):
                 kept = np.zeros(cells.shape, bool)
                 kept.flat[part] = True
-                body.append(by_cell[part].sum() / max(1, layout.count) / hardship.headroom)
+                body.append(by_cell[part].sum() / max(1, layout.count))
+                counted.append(body[-1] / hardship.headroom)
                 heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
             if plan.beacon:
                 clarity.append(self._beacon.clarity(view.sampled[0], hardship.parts))
-        return Outcome(float(min(body)), min(heard), min(clarity))
+        return Outcome(float(min(body)), float(min(counted)), min(heard), min(clarity))
 
     def _written(self, pixels: np.ndarray) -> Picture:
         # A shrunk stand-in is left unwritten: the cover's own quantisation shrinks with it, to next to nothing.

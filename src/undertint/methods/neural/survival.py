@@ -1,7 +1,7 @@
 """What each level promises: the worst case that it plans for, and the trials that a finished picture must pass."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ Trial = Callable[[Picture], Picture]
 Parts = Callable[[np.ndarray], list[np.ndarray]]  # from any map over the picture, the parts that may be left of it
 
 TRIM = 1 / 6
+LEAST_FOR_WEBP = 768  # pixels; in the smooth parts of a smaller picture, no strength outlives WebP
 STAND_IN = 1280  # pixels along the long side of the copy on which settings are rehearsed
 
 
@@ -25,7 +26,7 @@ class Hardship:
 
     channel: Channel
     parts: Parts = lambda whole: [whole]
-    headroom: float = 1  # information to plan for, over what it calls for: an edit comes in every amount
+    headroom: float = 1  # information to plan for while the picture has room, since an edit comes in every amount
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ _MESSENGER_TRIALS = {
     "forwarded at 1280 and 1024 px, JPEG 70": _forwarded_badly,
 }
 
-LEVELS = {
+_LEVELS = {
     "file": Level((3.6, 8), (20, 32), 0.9, 1000, (Hardship(lambda luma: luma),)),
     "messenger": Level(
         steps=(18, 29),
@@ -125,7 +126,6 @@ LEVELS = {
             Hardship(_sent, _cropped, headroom=1.25),
             Hardship(_screenshot_sent, headroom=1.1),
             Hardship(_clipped_and_sent, headroom=1.25),
-            Hardship(_as_webp),
         ),
         clarity=16,
         spared=0.2,
@@ -135,7 +135,15 @@ LEVELS = {
             "straightened by 3°": _trial("shrink=1600,straighten=3,messenger=1280"),
             "in a screenshot": _trial("screenshot,messenger=1600"),
             "captioned, with more contrast": _trial("shrink=1600,contrast=1.15,caption,messenger=1280"),
-            "as WebP 75": _trial(_as_webp),
         },
     ),
 }
+
+
+def promise(name: str, long_side: int) -> Level:
+    """What a level holds a cover of this size to."""
+    level = _LEVELS[name]
+    if name != "edit" or long_side < LEAST_FOR_WEBP:
+        return level
+    trials = {**level.trials, "as WebP 75": _trial(_as_webp)}
+    return replace(level, hardships=(*level.hardships, Hardship(_as_webp)), trials=trials)
