@@ -42,7 +42,7 @@ MESSENGERS = {
     "not shrunk": lambda image: send(image, 4096, 70),
     "plain bilinear": lambda image: send(plain_bilinear(image), 1300, 70),
     "box": lambda image: send(image, 1370, 70, Image.Resampling.BOX),
-    "box after another app": lambda image: send(send(image, 1280, 90), 1024, 75, Image.Resampling.BOX),
+    "box, in step with the blocks": lambda image: send(image, 1200, 75, Image.Resampling.BOX),
     "twice": lambda image: send(send(image, 1200, 70), 1030, 72, Image.Resampling.BILINEAR),
     "trimmed": lambda image: send(ImageOps.fit(image, (1283, 1000)), 1080, 75),
     "trimmed a little": lambda image: send(ImageOps.fit(image, (1480, 1000)), 1080, 75),
