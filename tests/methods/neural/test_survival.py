@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps
+from skimage import data
 
 import undertint
 from undertint.imaging import edits, metrics
@@ -142,6 +143,13 @@ def test_the_file_level_holds_a_quarter_of_a_bit_a_pixel_faintly(friend, large_p
     stego = friend.hide(large_photo, secret, survive="file")
     assert friend.reveal(stego.data).data == secret
     assert stego.psnr > 43.2
+
+
+@pytest.mark.parametrize("name", ["rocket", "astronaut", "coffee"])
+def test_a_shorter_secret_leaves_a_fainter_mark_in_a_file(friend, name):
+    cover = getattr(data, name)()[:256, :256]
+    short, long = (friend.hide(cover, np.random.default_rng(4).bytes(n), survive="file") for n in (200, 1500))
+    assert short.psnr > long.psnr
 
 
 @pytest.mark.parametrize("level", ["messenger", "edit", "file"])

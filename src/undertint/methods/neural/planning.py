@@ -126,7 +126,8 @@ class Planner:
                 proven = Plan(tried, beacon, spare)
             elif outcome.header < _HEADER_INFORMATION:
                 lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
-                least_strength = min(tried.strength + math.ceil(lack / 0.08), fullest.strength)
+                # A header that is short again gains little from strength, and must not use up the rehearsals.
+                least_strength = min(tried.strength + math.ceil(lack / 0.08) + done**2, fullest.strength)
             setting = self._first_enough(fullest, least_strength, length, tried, outcome.counted)
             # Rounding swallows a faint beacon wherever nothing else changes, so clarity grows faster than amplitude.
             louder = min(self._level.clarity / max(outcome.beacon, 1), 4) ** 0.75 if beacon else 1
