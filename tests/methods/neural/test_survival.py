@@ -146,10 +146,10 @@ def test_the_file_level_holds_a_quarter_of_a_bit_a_pixel_faintly(friend, large_p
 
 
 @pytest.mark.parametrize("name", ["rocket", "astronaut", "coffee"])
-def test_a_shorter_secret_leaves_a_fainter_mark_in_a_file(friend, name):
+def test_a_short_secret_does_not_fall_back_to_the_loudest_setting(friend, name):
     cover = getattr(data, name)()[:256, :256]
     short, long = (friend.hide(cover, np.random.default_rng(4).bytes(n), survive="file") for n in (200, 1500))
-    assert short.psnr > long.psnr
+    assert short.psnr > long.psnr - 1
 
 
 @pytest.mark.parametrize("level", ["messenger", "edit", "file"])

@@ -10,7 +10,7 @@ from undertint.imaging import writing
 from undertint.methods.neural.header import FILLS, HEADER_BITS, MAX_LENGTH, STEPS, Setting
 from undertint.methods.neural.host import Host, Plan
 from undertint.methods.neural.layout import CANVAS, CONTROL_CHANNELS, LEAST_CELLS, body_slots
-from undertint.methods.neural.rehearsal import Rehearsal
+from undertint.methods.neural.rehearsal import Outcome, Rehearsal
 from undertint.progress import Progress, report
 
 _CUSHION = 220  # bits over what the code needs in the level's worst case: chance moves a short message most
@@ -24,6 +24,7 @@ _LAST_RESORTS = ((8, 10), (17, -16), (36, -16))
 _SHORT = 400  # bytes; such a message needs little of the texture
 _SPARING_FILL = 0.85  # of the fullest; past it, a picture needs every cell
 _REHEARSALS = 5
+_DOUBLE = 16  # notches of density
 _NEAR = 0.08  # a guess this near the rehearsed setting, in log information, needs no rehearsal of its own
 
 
@@ -118,11 +119,11 @@ class Planner:
         setting = self._first_enough(
             fullest, least_strength, length, typical, self._level.typical * (0.8 if spare else 1)
         )
-        proven = Plan(fullest, beacon)
+        proven = None
         for done in range(_REHEARSALS):
             report(progress, "choosing the strength", done / _REHEARSALS)
             tried, outcome = setting, rehearsal.run(Plan(setting, beacon, spare))
-            if outcome.header >= _HEADER_INFORMATION and _margin(outcome.body, tried, length) >= 1:
+            if _arrives(outcome, tried, length):
                 proven = Plan(tried, beacon, spare)
             elif outcome.header < _HEADER_INFORMATION:
                 lack = math.log(_HEADER_INFORMATION / max(outcome.header, 0.4 * _HEADER_INFORMATION))
@@ -138,7 +139,11 @@ class Planner:
                 and 0.6 < louder < 1.5
             ):
                 return Plan(setting, beacon, spare)
-        return replace(proven, beacon=beacon)
+        if proven or spare:
+            return replace(proven or Plan(fullest), beacon=beacon)
+        # In a very smooth cover rounding swallows a sparse mark, and only more slots help.
+        denser = (replace(tried, density=n) for n in range(tried.density + _DOUBLE, fullest.density, _DOUBLE))
+        return Plan(next((s for s in denser if _arrives(rehearsal.run(Plan(s, beacon)), s, length)), fullest), beacon)
 
     def _first_enough(self, fullest: Setting, least_strength: int, length: int, tried: Setting, body: float) -> Setting:
         """The first setting on the path to the fullest that should do, given the information a slot at `tried`."""
@@ -169,6 +174,10 @@ def _gain(tried: Setting, setting: Setting) -> float:
     """A rough law for how a slot's information, while it is small, changes between two settings."""
     crowding = max(setting.fill, CONTROL_CHANNELS) / max(tried.fill, CONTROL_CHANNELS)
     return (setting.step / tried.step) ** 1.7 * crowding**-0.5
+
+
+def _arrives(outcome: Outcome, setting: Setting, length: int) -> bool:
+    return outcome.header >= _HEADER_INFORMATION and _margin(outcome.body, setting, length) >= 1
 
 
 def _margin(body: float, setting: Setting, length: int) -> float:
