@@ -56,20 +56,7 @@ def test_a_folder_goes_there_and_back_and_a_bad_file_stops_nothing(album, comman
 def test_a_second_run_finishes_the_work_and_the_report(album, command, report):
     album("a.png", "b.png", "c.png")
     Path("album/c.png").write_text("broken for now")
-    encode = [
-        "batch",
-        "encode",
-        "album",
-        "-t",
-        "mine",
-        *OPEN,
-        "-o",
-        "album/marked",
-        "--report",
-        report,
-        "--workers",
-        "1",
-    ]
+    encode = [*f"batch encode album -t mine -o album/marked --report {report} --workers 1".split(), *OPEN]
     assert command(*encode).status == 2
     finished = stamps("album/marked")
     album("c.png")
@@ -164,6 +151,18 @@ def test_analysis_resumes_from_its_report_in_which_names_stay_text(album):
     for delimiter in ",;":
         cells = [cell for row in csv.reader(text.splitlines(), delimiter=delimiter) for cell in row]
         assert not any(cell.startswith(("=", "+", "@")) for cell in cells)
+
+
+def test_a_picture_has_a_line_for_each_time_that_it_is_listed(album):
+    album("a.png")
+    for times, done in [(2, 2), (2, 0), (3, 1)]:
+        assert batch.analyze(["album/a.png"] * times, report="found.jsonl", workers=1).done == done
+        assert len(Path("found.jsonl").read_text().splitlines()) == times
+
+
+def test_an_output_with_no_name_is_left_for_its_own_row_to_refuse(tmp_path):
+    (tmp_path / "list.csv").write_text("picture,output\na.png,/\nb.png,\n")
+    assert [job.output.name for job in plan([tmp_path / "list.csv"], tmp_path / "out", True)] == ["", "b"]
 
 
 @pytest.mark.parametrize("name", ["mine.csv", "mine.jsonl"])

@@ -127,7 +127,7 @@ def _run(
         closing(Report(_absolute(report_path), task, jobs, force)) as report,
     ):
         # Analysis leaves nothing behind but its line. For the others, the outputs tell what is finished.
-        waiting = [job for job in jobs if not (isinstance(task, tasks.Analyze) and report.lists(job))]
+        waiting = list(report.unlisted(jobs)) if isinstance(task, tasks.Analyze) else jobs
         tally.skipped = len(jobs) - len(waiting)
         report_progress(progress, f"{tally.skipped} of {len(jobs)}", tally.skipped / len(jobs))
         for finished, (job, line) in enumerate(workers.run_all(pool, task, waiting), tally.skipped + 1):

@@ -67,7 +67,7 @@ def _with_outputs(found: list[tuple[Job, Path]], folder: Path | None) -> Iterato
     named = Counter(_folded(job.output) for job, _ in found if job.output)
     if twice := next((job.output for job, _ in found if job.output and named[_folded(job.output)] > 1), None):
         raise InputError(f"two rows have the same output, {twice}")
-    taken = Counter(_folded(job.output.with_suffix("")) for job, _ in found if job.output) + named
+    taken = Counter(_folded(job.output.parent / job.output.stem) for job, _ in found if job.output) + named
     stems = Counter(_folded(place.parent / place.stem) for place in {place for _, place in found})
     for job, place in found:
         if job.named:

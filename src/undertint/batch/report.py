@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from undertint.api import strict_json
@@ -27,7 +29,7 @@ class Report:
         self._csv = path is not None and path.suffix.lower() == ".csv"
         self._columns = ("picture", "status", "code", "error", *task.columns)
         self._header = _BOM + _csv_line(self._columns) if self._csv else ""
-        self._finished: dict[tuple[object, object], str] = {}  # earlier lines, by picture and output
+        self._finished: dict[tuple[object, object], list[str]] = {}  # earlier lines, by picture and output
         self._failures: list[str] = []  # earlier lines, of pictures that this run does not try again
         self._file = None
         if path is None:
@@ -43,11 +45,16 @@ class Report:
         self._new_from = len(kept)
         self._file = path.open("a", encoding="utf-8", newline="")
 
-    def lists(self, job: Job, output: str = "") -> bool:
-        return self._key(job, output) in self._finished
+    def unlisted(self, jobs: Sequence[Job]) -> Iterator[Job]:
+        """The jobs that no earlier line without an output stands for. A picture listed twice needs two lines."""
+        seen: Counter[tuple[object, object]] = Counter()
+        for job in jobs:
+            seen[key := self._key(job, "")] += 1
+            if seen[key] > len(self._finished.get(key, ())):
+                yield job
 
     def add(self, job: Job, line: Line) -> None:
-        if self._file is None or (line["status"] == "skipped" and self.lists(job, line["output"])):
+        if self._file is None or (line["status"] == "skipped" and self._key(job, line["output"]) in self._finished):
             return
         if self._csv:
             self._file.write(_csv_line([_cell(line.get(column)) for column in self._columns]))
@@ -66,7 +73,7 @@ class Report:
             files.write_new(path, kept + path.read_bytes()[self._new_from :], force=True, private=True)
 
     def _kept(self) -> bytes:
-        return "".join([self._header, *self._finished.values(), *self._failures]).encode()
+        return "".join([self._header, *chain(*self._finished.values()), *self._failures]).encode()
 
     def _key(self, job: Job, output: str) -> tuple[object, object]:
         return self._stored(str(job.picture)), self._stored(output)
@@ -87,7 +94,9 @@ class Report:
                 if not self._csv and line["task"] != self._task.name:
                     raise ValueError
                 if line["status"] != "failed":
-                    self._finished[line["picture"], line.get("output", "")] = row + "\n"
+                    key = line["picture"], line.get("output", "")
+                    # An output has one line: two are what a kill left of a replacement.
+                    self._finished[key] = [*([] if key[1] else self._finished.get(key, [])), row + "\n"]
                 elif line["picture"] not in pictures:
                     self._failures.append(row + "\n")
         except OSError as error:
@@ -100,8 +109,10 @@ class Report:
 
 def _possible_outputs(job: Job) -> list[str]:
     """A failure names no output, and `encode` picks the suffix only once it has read the cover."""
+    if job.output is None:
+        return []
     suffixes = [] if job.named else [job.picture.suffix, *writing.SUFFIX.values()]
-    return [f"{job.output or ''}{suffix}" for suffix in ("", *suffixes)]
+    return [f"{job.output}{suffix}" for suffix in ("", *suffixes)]
 
 
 def _csv_line(cells: Sequence[object]) -> str:
