@@ -8,10 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from undertint.methods.neural.model import Manifest
+from undertint.methods.neural.model import CELL, Manifest
 from undertint.training.config import Config
 from undertint.training.networks.autoencoder import LatticeAutoencoder
-from undertint.training.networks.filters import CELL
 from undertint.training.recipe import Recipe
 from undertint.training.samples import RIM, Batch, Batches
 

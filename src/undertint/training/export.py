@@ -10,9 +10,8 @@ import onnx  # noqa: F401 - the exporter needs it, and should not find it missin
 import torch
 
 from undertint.imaging.files import write_new
-from undertint.methods.neural.model import GRAPHS, MANIFEST, Manifest, load_model
+from undertint.methods.neural.model import CELL, GRAPHS, MANIFEST, Manifest, load_model
 from undertint.training.networks.autoencoder import Autoencoder
-from undertint.training.networks.filters import CELL
 
 
 def export(autoencoder: Autoencoder, manifest: Manifest, folder: Path) -> None:

@@ -11,9 +11,9 @@ from torch.utils.data import Dataset
 
 from undertint.imaging.resample import Axis, resample, resize
 from undertint.methods.neural.layout import fill_limits
+from undertint.methods.neural.model import CELL
 from undertint.training.config import Config
 from undertint.training.journeys import KINDS, Journey
-from undertint.training.networks.filters import CELL
 from undertint.training.photos import photo
 
 RIM = 4  # pixels around the model's picture, so that the resampler's edges stay outside it

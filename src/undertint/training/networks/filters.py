@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-CELL = 8
+from undertint.methods.neural.model import CELL
+
 SUPPORT = 16
 
 
