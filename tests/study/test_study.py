@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from undertint.experiments.study import cifar, records, training
+from undertint.errors import InputError
+from undertint.experiments.study import cifar, pixel_maps, records, training
 from undertint.experiments.study.plan import ARMS, Run, Scale
 
 CPU = torch.device("cpu")
@@ -43,6 +44,20 @@ def test_an_interrupted_run_ends_as_an_unbroken_one_does(data, tmp_path, monkeyp
     resumed = training.train(run, loaded, CPU, tmp_path / "broken.ckpt")
     assert epochs[12:18] == [4, 4, 4, 4, 4, 5]
     assert resumed.accuracy == unbroken.accuracy and resumed.by_epoch["loss"] == unbroken.by_epoch["loss"]
+
+
+def test_a_damaged_checkpoint_is_named(data, tmp_path):
+    (tmp_path / "cut.ckpt").write_bytes(b"PK")
+    run = Run(ARMS["none"], 0, Scale(2, 24, 1, 0.01, False, 16, 20, 20, 20))
+    with pytest.raises(InputError, match=r"cut\.ckpt is damaged"):
+        training.train(run, cifar.load(data), CPU, tmp_path / "cut.ckpt")
+
+
+def test_a_study_with_no_finished_run_keeps_nothing_of_other_data(study, data, tmp_path):
+    (tmp_path / "out").mkdir()
+    pixel_maps.save(tmp_path / "out", cifar.load(data).test[:2])
+    study("--minutes", "0")
+    assert pixel_maps.load(tmp_path / "out")["pairs"].tolist() == [48, 48]
 
 
 def test_a_tuning_run_never_touches_the_test_images(data, tmp_path):

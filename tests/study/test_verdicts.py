@@ -11,6 +11,7 @@ from undertint.experiments.study.records import Record
 from undertint.experiments.study.results import Estimate, Results
 
 STUDY = PRESETS["quick"]
+TRIALS = search.trials(search.MOST_TRIALS)
 
 
 def record(run, **accuracy):
@@ -19,7 +20,7 @@ def record(run, **accuracy):
 
 def tried(best, trials=4):
     runs = search.tuning_runs(replace(STUDY, trials=trials, trial_seeds=2))
-    return [record(run, validation=50 + (run.arm in search.TRIALS[best])) for run in runs]
+    return [record(run, validation=50 + (run.arm in TRIALS[best])) for run in runs]
 
 
 def scored(arm, gain):
@@ -32,14 +33,15 @@ def test_the_headline_arms_come_first_and_seed_by_seed(tmp_path):
 
 
 def test_candidates_are_valid_distinct_and_tried_on_seeds_of_their_own():
-    arms = [arm for trial in search.TRIALS for arm in trial]
+    assert len(TRIALS) == search.MOST_TRIALS
+    arms = [arm for trial in TRIALS for arm in trial]
     assert len({replace(arm, name="") for arm in arms}) == len(arms)
     assert all(Augmentation(arm).mix for arm in arms)
     assert min(run.seed for run in search.tuning_runs(STUDY)) > 10_000
 
 
 def test_eight_trials_try_every_value_of_every_setting():
-    for family, arms in zip(search.FAMILIES, zip(*search.TRIALS[:8], strict=True), strict=True):
+    for family, arms in zip(search.FAMILIES, zip(*TRIALS[:8], strict=True), strict=True):
         assert replace(arms[0], name=family.name) == family
         for name, values in (search.SHARED | search.OWN[family.name]).items():
             assert {getattr(arm, name) for arm in arms} == set(values)
@@ -63,8 +65,8 @@ def test_a_trial_counts_only_when_every_family_has_finished_it():
     ],
 )
 def test_the_verdict_on_the_best_variant(paper, variant, loss, twice, beats):
-    best = next(n for n, trial in enumerate(search.TRIALS) if trial[0].loss == "ce")
-    stego, mixup, cutmix = search.TRIALS[best]
+    best = next(n for n, trial in enumerate(TRIALS) if trial[0].loss == "ce")
+    stego, mixup, cutmix = TRIALS[best]
     gains = {
         ARMS["none"]: 0,
         ARMS["stego"]: paper,

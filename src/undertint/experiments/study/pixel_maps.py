@@ -25,10 +25,9 @@ HUE_STEPS = 72
 
 
 def save(folder: Path, train: Split) -> None:
-    if not (folder / FILE).exists():
-        packed = io.BytesIO()
-        np.savez_compressed(packed, **measure(train))  # type: ignore[arg-type]
-        write_new(folder / FILE, packed.getvalue(), force=True)
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **measure(train))  # type: ignore[arg-type]
+    write_new(folder / FILE, packed.getvalue(), force=True)
 
 
 def load(folder: Path) -> dict[str, np.ndarray]:

@@ -43,7 +43,8 @@ def conduct(
     check(study)
     _check_fit(study, _data(data), folder)
     (folder / "runs").mkdir(parents=True, exist_ok=True)
-    pixel_maps.save(folder, _data(data).train)
+    if not (records.load_all(folder) and (folder / pixel_maps.FILE).exists()):  # with no run yet, the data may change
+        pixel_maps.save(folder, _data(data).train)
 
     def due(runs: list[Run]) -> Iterator[Run]:
         return (run for run in runs if not records.path_of(folder, run).exists() and time.monotonic() < deadline)
@@ -78,8 +79,8 @@ def check(study: Study) -> None:
     for name in study.parts:
         if name not in PARTS and name not in ARMS:
             raise InputError(f"{name!r} is neither a part ({', '.join(PARTS)}) nor an arm ({', '.join(ARMS)})")
-    if study.trials > len(search.TRIALS):
-        raise InputError(f"--trials can be at most {len(search.TRIALS)}: by then all of MixUp's settings are tried")
+    if study.trials > search.MOST_TRIALS:
+        raise InputError(f"--trials can be at most {search.MOST_TRIALS}: by then all of MixUp's settings are tried")
 
 
 def _check_fit(study: Study, data: cifar.Cifar, folder: Path) -> None:

@@ -1,10 +1,11 @@
 """A balanced random search for a better variant, which gives StegoMix, MixUp and CutMix the same number of runs."""
 
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from statistics import fmean
 from typing import Any
 
@@ -25,6 +26,7 @@ OWN: dict[str, dict[str, list[Any]]] = {
     "mixup": {"alpha": [0.2, 0.5, 1.0, 2.0]},
     "cutmix": {"alpha": [0.2, 0.5, 1.0, 2.0]},
 }
+MOST_TRIALS = min(math.prod(map(len, (SHARED | own).values())) for own in OWN.values())
 
 
 def candidates(default: Arm) -> Iterator[Arm]:
@@ -40,16 +42,21 @@ def candidates(default: Arm) -> Iterator[Arm]:
         arm = min(left, key=lambda arm: sum(tried[name, getattr(arm, name)] for name in space))
         left.remove(arm)
         tried.update((name, getattr(arm, name)) for name in space)
-        yield replace(arm, name=f"{default.name}-trial{number}")
+        yield replace(arm, name=_trial_name(default.name, number))
 
 
-TRIALS = list(zip(*map(candidates, FAMILIES), strict=False))
-"""Each trial is one candidate of each family. The smallest space sets how many there can be."""
+def trials(count: int) -> list[tuple[Arm, ...]]:
+    """The first trials. Each is one candidate of each family."""
+    return list(islice(zip(*map(candidates, FAMILIES), strict=False), count))
+
+
+def _trial_name(family: str, number: int) -> str:
+    return f"{family}-trial{number}"
 
 
 def tuning_runs(study: Study) -> list[Run]:
     seeds = range(FIRST_SEED, FIRST_SEED + study.trial_seeds)
-    return [Run(arm, seed, study.scale, True) for trial in TRIALS[: study.trials] for seed in seeds for arm in trial]
+    return [Run(arm, seed, study.scale, True) for trial in trials(study.trials) for seed in seeds for arm in trial]
 
 
 def standings(records: list[Record]) -> dict[str, list[tuple[Arm, float]]]:
@@ -62,7 +69,9 @@ def standings(records: list[Record]) -> dict[str, list[tuple[Arm, float]]]:
         if record.run.tuning:
             scores[record.run.arm][record.run.seed] = record.accuracy["validation"]
     seeds = set().union(*scores.values())
-    finished = [trial for trial in TRIALS if seeds and all(scores[arm].keys() == seeds for arm in trial)]
+    whole = {arm.name: arm for arm in scores if scores[arm].keys() == seeds}
+    names = ([_trial_name(family.name, number) for family in FAMILIES] for number in range(MOST_TRIALS))
+    finished = [[whole[name] for name in trial] for trial in names if whole.keys() >= set(trial)]
     return {
         family.name: sorted(((arm, fmean(scores[arm].values())) for arm in arms), key=lambda entry: -entry[1])
         for family, arms in zip(FAMILIES, zip(*finished, strict=True), strict=False)
@@ -72,7 +81,7 @@ def standings(records: list[Record]) -> dict[str, list[tuple[Arm, float]]]:
 def winners(records: list[Record]) -> dict[str, Arm]:
     """Each family's best candidate. Usual settings that win are the headline arm, which needs no second training."""
     best = {family: ranked[0][0] for family, ranked in standings(records).items()}
-    return {family: ARMS[family] if arm in TRIALS[0] else arm for family, arm in best.items()}
+    return {family: ARMS[family] if arm.name == _trial_name(family, 0) else arm for family, arm in best.items()}
 
 
 def control_for(arm: Arm) -> Arm:

@@ -23,6 +23,7 @@ from undertint.experiments.study.cifar import Cifar
 from undertint.experiments.study.network import Airbench
 from undertint.experiments.study.plan import PROBED, Run
 from undertint.experiments.study.records import Record
+from undertint.training.folder import Checkpoints
 
 LOSSES = {"bce": functional.binary_cross_entropy_with_logits, "ce": functional.cross_entropy}
 WARM_UP = 0.2  # of the steps, when the rate decays
@@ -102,15 +103,13 @@ class Classifier(lightning.LightningModule):
 
 
 class EveryEpoch(lightning.pytorch.callbacks.Checkpoint):
-    """Replaces one file, in a single step. As a `Checkpoint` it runs after the module's own hook."""
+    """Replaces one file. As a `Checkpoint` it runs after the module's own hook."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def on_train_epoch_end(self, trainer: lightning.Trainer, module: lightning.LightningModule) -> None:
-        draft = self.path.with_suffix(".part")
-        trainer.save_checkpoint(draft)
-        draft.replace(self.path)
+        trainer.save_checkpoint(self.path)
 
 
 def train(run: Run, data: Cifar, device: torch.device, checkpoint: Path) -> Record:
@@ -146,6 +145,7 @@ def _fit(classifier: Classifier, device: torch.device, checkpoint: Path) -> None
             devices=[device.index or 0] if device.type == "cuda" else 1,
             max_epochs=classifier.scale.epochs,
             callbacks=[EveryEpoch(checkpoint)],
+            plugins=[Checkpoints()],
             logger=False,
             enable_progress_bar=False,
             enable_model_summary=False,
