@@ -5,6 +5,7 @@ import pytest
 import sealwatch
 import timm
 import torch
+from PIL import Image
 from skimage import data
 
 from undertint.errors import Cancelled, InputError
@@ -92,6 +93,20 @@ def test_the_table_has_controls_and_says_what_is_missing(photos, monkeypatch):
     assert (control.pairs, control.payload) == (24, 460)
     assert control.ensemble.value > 0.7
     assert "steghide is not installed" in detection.markdown([steghide])
+
+
+def test_the_edit_row_has_covers_that_hold_its_payload(photos):
+    case = next(case for case in cases(128, None) if case.name == "neural, edit")
+    pixels = cut_covers([data.chelsea()] * 8, case.side, 8).pixels[0]
+    assert case.hide(cover_file(pixels, "png"), pixels)[1] == 128
+    (row,) = detection.table(photos, only=[case.name], cnn_steps=0)
+    assert row.note.startswith("not measured") and "299 pixels" in row.note
+
+
+def test_a_skipped_photos_name_cannot_drive_the_terminal(photos, tmp_path, caplog):
+    Image.new("RGB", (8, 8)).save(small := tmp_path / "a\x1b.png")
+    cut_covers([small, *photos], 48, 96)
+    assert "a\\x1b.png" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["adaptive, JPEG", "steghide", "outguess"])

@@ -22,6 +22,7 @@ from undertint.methods.contract import Options
 
 JPEG_QUALITY = 75  # outguess's default, at which its output has the same coefficients as Pillow's
 CONTROL_RATE = 0.4
+SIDE, EDIT_SIDE = 192, 224  # of a cover, in pixels; at the level edit, the smaller cannot hold 128 bytes
 
 Hide = Callable[[Picture, np.ndarray], tuple[Picture, int]]
 """From a cover, and the pixels that it was saved from, to the stego and its message's bytes. Raises DoesNotFit."""
@@ -36,6 +37,7 @@ class Case:
     share: float = 0.5  # of the covers: a figure near 50% needs more of them, and a slow method gets fewer
     tutor: str | None = None  # the control whose CNN this row's starts from; a weak signal teaches nothing alone
     program: str | None = None
+    side: int = SIDE
 
 
 class OneTimeKeys(Keyring):
@@ -72,12 +74,13 @@ def cases(payload: int, model: Path | None) -> list[Case]:
         Case("outguess", "jpeg", partial(_outguess, payload), coefficients, program="outguess"),
         Case("adaptive at its limit, PNG", "png", _method("adaptive", png), pixels, 1, hill),
         Case("adaptive at its limit, JPEG", "jpeg", _method("adaptive", jpeg), coefficients, 1, juniward),
-        *(
-            Case(f"neural, {level}", "png", _method("neural", options, payload), ("srm", "luma"), 0.2)
-            for level in neural.levels(model)
-            for options in [replace(png, survive=level, model=model)]
-        ),
+        *(_neural(level, payload, model) for level in neural.levels(model)),
     ]
+
+
+def _neural(level: str, payload: int, model: Path | None) -> Case:
+    hide = _method("neural", Options("png", level, model=model), payload)
+    return Case(f"neural, {level}", "png", hide, ("srm", "luma"), 0.2, side=EDIT_SIDE if level == "edit" else SIDE)
 
 
 def cover_file(pixels: np.ndarray, format: str) -> Picture:
@@ -108,21 +111,8 @@ def _replace_bits(cover: Picture, pixels: np.ndarray) -> tuple[Picture, int]:
 
 def _steghide(payload: int, cover: Picture, pixels: np.ndarray) -> tuple[Picture, int]:
     # Without compression, a file name and a checksum, so that it hides as little beyond the message as it can.
-    words = [
-        "steghide",
-        "embed",
-        "-q",
-        "-Z",
-        "-N",
-        "-K",
-        "-p",
-        os.urandom(8).hex(),
-        "-ef",
-        "message",
-        "-cf",
-        "cover.jpg",
-    ]
-    return _run([*words, "-sf", "stego.jpg"], "cover.jpg", cover.data or b"", payload)
+    words = ["steghide", "embed", "-q", "-Z", "-N", "-K", "-p", os.urandom(8).hex(), "-ef", "message"]
+    return _run([*words, "-cf", "cover.jpg", "-sf", "stego.jpg"], "cover.jpg", cover.data or b"", payload)
 
 
 def _outguess(payload: int, cover: Picture, pixels: np.ndarray) -> tuple[Picture, int]:

@@ -37,7 +37,7 @@ def cut_covers(
         (width, height), short = picture.size, min(picture.size)
         count = min(per_side, int(MAX_SCALE * short / side))
         if not count:
-            log.warning("skipped: %s is under %d pixels a side", picture.name, math.ceil(side / MAX_SCALE))
+            log.warning("skipped: %r is under %d pixels a side", picture.name, math.ceil(side / MAX_SCALE))
             continue
         top, left = (height - short) // 2, (width - short) // 2
         square = channels.as_sent(picture)[top : top + short, left : left + short]

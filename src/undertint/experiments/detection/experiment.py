@@ -3,7 +3,8 @@
 import copy
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,8 @@ import numpy as np
 
 from undertint.errors import DoesNotFit, InputError
 from undertint.experiments.detection import dctr, ensemble, srm
-from undertint.experiments.detection.accuracy import Accuracy, enough_photos
-from undertint.experiments.detection.cases import Case, cases, cover_file
+from undertint.experiments.detection.accuracy import FEWEST_PHOTOS, Accuracy, enough_photos
+from undertint.experiments.detection.cases import SIDE, Case, cases, cover_file
 from undertint.experiments.detection.covers import Covers, cut_covers
 from undertint.imaging.picture import Picture
 from undertint.imaging.reading import PictureSource, load
@@ -36,7 +37,7 @@ class Row:
     payload: int | None = None  # the median message, in bytes
     ensemble: Accuracy | None = None
     cnn: Accuracy | None = None
-    note: str = ""  # why a figure is missing, or how many covers were refused
+    note: str = ""  # why a figure is missing, how many covers were refused, or their size if it is not the usual
 
 
 def table(
@@ -44,7 +45,7 @@ def table(
     *,
     only: Sequence[str] = (),
     payload: int = 128,
-    side: int = 192,
+    side: int | None = None,
     covers: int = 1300,
     cnn_steps: int = 500,
     model: Path | None = None,
@@ -53,20 +54,37 @@ def table(
 ) -> list[Row]:
     """Train and test both detectors for every row, or for those whose names start with one of `only`.
 
-    Up to `covers` covers of `side` pixels are cut from the photos. `payload` is the message in bytes for the rows
-    that are compared at equal payloads. `cnn_steps=0` leaves the CNN out. `on_row` gets each row when it is done.
+    Up to `covers` covers are cut from the photos, of `side` pixels or else of each row's own. `payload` is the message
+    in bytes for the rows that are compared at equal payloads. `cnn_steps=0` leaves the CNN out. `on_row` gets each row
+    when it is done.
     """
     chosen = _chosen(cases(payload, model), only, with_tutors=cnn_steps > 0)
-    if min(payload, covers) < 1 or side < 64 or side % 16 or cnn_steps < 0:
-        raise InputError("the payload and the number of covers must be positive, and the side a multiple of 16 from 64")
-    bench = _Bench(cut_covers(photos, side, covers, progress), cnn_steps)
+    if payload < 1 or cnn_steps < 0 or (side is not None and (side < 64 or side % 16)):
+        raise InputError("the payload must be positive, the steps 0 or more, and the side a multiple of 16 from 64")
+    if covers < FEWEST_PHOTOS:
+        raise InputError(f"training a detector needs at least {FEWEST_PHOTOS} covers, not {covers}")
+
+    @cache
+    def bench(side: int) -> _Bench:
+        return _Bench(cut_covers(photos, side, covers, progress), cnn_steps)
+
+    def measure(case: Case, step: Progress) -> Row:
+        if side or case.side == SIDE:
+            return bench(side or SIDE).row(case, step)
+        try:
+            larger = bench(case.side)
+        except InputError as error:  # the other rows' figures must not be lost
+            return Row(case.name, case.format, note=f"not measured: {error}")
+        row = larger.row(case, step)
+        return replace(row, note="; ".join(filter(None, [row.note, f"the covers have {case.side} pixels a side"])))
+
     rows = []
     for number, case in enumerate(chosen):
 
         def step(stage: str, done: float, number: int = number, name: str = case.name) -> None:
             report(progress, f"{name}: {stage}", (number + done) / len(chosen))
 
-        rows.append(bench.row(case, step))
+        rows.append(measure(case, step))
         if on_row:
             on_row(rows[-1])
     return rows
