@@ -18,12 +18,19 @@ from undertint.training.config import load_config
 def test_one_command_trains_every_variant_and_holds_each_to_the_same_limits(workspace, command, photo):
     Image.fromarray(photo[:128, :160]).save("cover.png")
     words = "--table", "ablation", "--train-on", "photo.png", "--steps", "1", "--psnr", "43", "--json"
-    rows = command("evaluate", "cover.png", *words).json["tables"]["ablation"]["rows"]
+    Path("ablation").mkdir()
+    Image.fromarray(photo[:128, :128]).save("ablation/curves.png")
+    result = command("evaluate", "cover.png", "ablation", *words).json
+    assert result["photos"] == 1  # what an earlier run drew is not scored
+    rows = result["tables"]["ablation"]["rows"]
     without = [f"without the {part}" for part in ("discriminator", "mask", "lattice")]
     assert [row["name"] for row in rows] == ["shipped", "full", *without, "untrained, no mask", "untrained, best mask"]
     assert rows[0]["psnr"] == pytest.approx(43, abs=0.11)
     assert all(row["psnr"] >= 43 and row["smooth"] <= rows[0]["smooth"] for row in rows)
-    assert rows[0]["ratio"] == rows[0]["bytes"] / rows[-1]["bytes"] > 0
+    shipped, one_step, _, unmasked, no_lattice, plain, best_mask = (row["bytes"] for row in rows)
+    assert shipped > 1.5 * one_step and one_step > unmasked > 50 and no_lattice < 5
+    assert best_mask > 1.2 * plain > 200 and rows[-1]["psnr"] < rows[-2]["psnr"] - 2  # a mask frees the PSNR budget
+    assert 0.6 < rows[0]["ratio"] == shipped / best_mask < 2  # on so small a cover, either may lead
 
     full = load_config(Path("ablation/full/config.toml"), {}).settings()
     for name, change in zip(without, [("adversarial", 0), ("mask", False), ("lattice", False)], strict=True):

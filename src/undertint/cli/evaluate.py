@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from undertint.cli import arguments, console
-from undertint.cli.train import count, count_or_zero, note, train_extra
+from undertint.cli.train import between, note, train_extra
 from undertint.errors import InputError
 from undertint.progress import Progress
 
@@ -21,13 +21,12 @@ if TYPE_CHECKING:
     from undertint.experiments.tables import Table
 
 TABLES = ("scores", "1", "2", "3", "ablation")
-_OWN_OPTIONS = {"1": ("solid",), "3": ("only", "covers", "cnn_steps"), "ablation": ("train_on", "psnr", "channel")}
-
-
-def decibels(text: str) -> float:
-    if not 30 <= float(text) <= 55:
-        raise argparse.ArgumentTypeError(f"must be from 30 to 55, not {text}")
-    return float(text)
+STEPS, RUNS = 700, Path("ablation")
+_OWN_OPTIONS = {
+    "1": ("solid",),
+    "3": ("only", "covers", "cnn_steps"),
+    "ablation": ("train_on", "steps", "runs", "psnr", "channel"),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,12 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--solid", type=Path, metavar="FILE", help="the 3D secret (default: a generated volume)")
     add = parser.add_argument_group("table 3").add_argument
     add("--only", action="append", metavar="ROW", help="the rows whose names start like this; may be repeated")
-    add("--covers", type=count, metavar="N", help="the most covers to cut from the photos")
-    add("--cnn-steps", type=count_or_zero, metavar="N", help="0 leaves the CNN out, and then torch is not needed")
-    add = parser.add_argument_group("ablation").add_argument
+    add("--covers", type=between(int, 1), metavar="N", help="the most covers to cut from the photos")
+    add("--cnn-steps", type=between(int, 0), metavar="N", help="0 leaves the CNN out, and then torch is not needed")
+    add, decibels = parser.add_argument_group("ablation").add_argument, between(float, 30, 55)
     add("--train-on", type=Path, metavar="PHOTOS", help="other photos; without them, no variant is trained")
-    add("--steps", type=count, default=700, metavar="N", help="of each variant's training (default: 700)")
-    add("--runs", type=Path, default=Path("ablation"), metavar="DIR", help="for those runs (default: ablation)")
+    add("--steps", type=between(int, 1), metavar="N", help=f"of each variant's training (default: {STEPS})")
+    add("--runs", type=Path, metavar="DIR", help=f"for those runs (default: {RUNS})")
     add("--psnr", type=decibels, action="append", metavar="DB", help="may be repeated (default: 43.2 and 49)")
     add("--channel", metavar="STEPS", help="such as messenger,messenger=1024 (default: 1080 px and JPEG 70)")
 
@@ -65,16 +64,17 @@ def run(args: argparse.Namespace) -> int:
         if name not in names and (given := _given(args, *options)):
             raise InputError(f"--{next(iter(given)).replace('_', '-')} belongs to another table: add --table {name}")
     Choices(model=args.model).levels()  # refuses what is not a model, before the photos are read
+    runs = (args.runs or RUNS) if args.train_on else None
     tables = {}
     with console.progress_bar() as progress:
-        photos = find_photos(args.photos, note, progress)
+        photos = find_photos(args.photos, note, progress, outside=runs)  # a run's curves and samples are no photos
         bench = paper.Bench(photos, args.model, progress)
         makers = {
             "scores": bench.scores,
             "1": lambda: bench.kinds(args.solid),
             "2": bench.methods,
             "3": lambda: paper.detection(photos, args.model, progress, **_given(args, *_OWN_OPTIONS["3"])),
-            "ablation": lambda: _ablation(photos, args, progress),
+            "ablation": lambda: _ablation(photos, runs, args, progress),
         }
         for name in names:
             with train_extra(f"--table {name}"):
@@ -87,16 +87,16 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _ablation(photos: list[Path], args: argparse.Namespace, progress: Progress | None) -> "Table":
+def _ablation(photos: list[Path], runs: Path | None, args: argparse.Namespace, progress: Progress | None) -> "Table":
     from undertint.experiments import ablation
     from undertint.training.config import Config
     from undertint.training.photos import find_photos
 
     contest = ablation.Ablation(photos, args.model, **_given(args, "channel"))
     variants = {}
-    if args.train_on:
-        others = find_photos([args.train_on], note, progress, outside=args.runs)
-        variants = ablation.train_variants(others, Config(steps=args.steps), args.runs, progress)
+    if runs is not None:
+        others = find_photos([args.train_on], note, progress, outside=runs)
+        variants = ablation.train_variants(others, Config(steps=args.steps or STEPS), runs, progress)
     return contest.table(variants, args.psnr or ablation.PSNRS, progress)
 
 

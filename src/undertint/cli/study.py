@@ -11,33 +11,22 @@ examples:
 import argparse
 import math
 import os
-from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from undertint.cli import console
-from undertint.errors import MissingExtra
-
-
-def _between(kind: type, low: float, high: float = math.inf) -> Callable[[str], Any]:
-    def number(text: str) -> Any:
-        if not low <= kind(text) <= high:
-            limit = f"at least {low}" if high == math.inf else f"from {low} to {high}"
-            raise argparse.ArgumentTypeError(f"must be {limit}, not {text}")
-        return kind(text)
-
-    return number
+from undertint.cli.train import between, train_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add, count, images = parser.add_argument, _between(int, 1, 10_000), _between(int, 20)
+    add, count, images = parser.add_argument, between(int, 1, 10_000), between(int, 20)
     add("--preset", choices=["quick", "paper"], default="quick", help="default: quick, for two cores")
     add("-o", "--output", type=Path, metavar="DIR", help="for the runs and the report (default: study-PRESET)")
     add("--data", type=Path, metavar="DIR", help="CIFAR-10's binary version (default: download it, 170 MB)")
     add("--only", nargs="+", dest="parts", metavar="NAME", help="headline, classic, search, sweeps, or single arms")
     add("--devices", nargs="+", default=[], metavar="DEVICE", help="a run at a time on each (default: all that exist)")
-    add("--minutes", type=_between(float, 0), default=math.inf, help="start no run after this long")
+    add("--minutes", type=between(float, 0), default=math.inf, help="start no run after this long")
     add("--report", action="store_true", help="train nothing, and draw the report of the finished runs")
     console.add_json(parser)
     add = parser.add_argument_group("effort (may grow when a study is resumed)").add_argument
@@ -45,11 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trials", type=count, help="settings tried for each of StegoMix, MixUp and CutMix")
     add("--trial-seeds", type=count, help="runs of each trial")
     add = parser.add_argument_group("scale (the same throughout a study)").add_argument
-    add("--width", type=_between(int, 1, 256), help="channels of the network's first group; the paper has 64")
+    add("--width", type=between(int, 1, 256), help="channels of the network's first group; the paper has 64")
     add("--images", type=images, help="training images, up to 40000")
     add("--epochs", type=count)
     add("--batch", type=count)
-    add("--learning-rate", type=_between(float, 1e-6, 1))
+    add("--learning-rate", type=between(float, 1e-6, 1))
     add("--decay", action=argparse.BooleanOptionalAction, help="warm the rate up, then let it fall to zero")
     add("--test-images", type=images, help="for the final test accuracy, and for judging a trial")
     add("--watch-images", type=images, help="scored after each epoch, for the curves")
@@ -57,10 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
+    with train_extra("the study"):
         from undertint.experiments.study import report
-    except ModuleNotFoundError as error:
-        raise _missing(error) from error
 
     folder = args.output or Path(f"study-{args.preset}")
     trained = 0 if args.report else _train(args, folder)
@@ -73,10 +60,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace, folder: Path) -> int:
-    try:
+    with train_extra("the study"):
         from undertint.experiments.study import cifar, plan, runner
-    except ModuleNotFoundError as error:
-        raise _missing(error) from error
 
     preset = plan.PRESETS[args.preset]
     study = replace(_overridden(preset, args), scale=_overridden(preset.scale, args))
@@ -101,7 +86,3 @@ def _train(args: argparse.Namespace, folder: Path) -> int:
 def _overridden(settings: Any, args: argparse.Namespace) -> Any:
     given = {field.name: getattr(args, field.name, None) for field in fields(settings)}
     return replace(settings, **{name: value for name, value in given.items() if value is not None})
-
-
-def _missing(error: ModuleNotFoundError) -> MissingExtra:
-    return MissingExtra(f'the study needs {error.name}. In a clone of undertint, run: pip install ".[train]"')

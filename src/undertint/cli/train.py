@@ -9,31 +9,32 @@ examples:
 """
 
 import argparse
+import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from undertint.cli import console
 from undertint.errors import MissingExtra
 
 
-def at_least(least: int, text: str) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise argparse.ArgumentTypeError(f"must be a whole number from {least} up, not {text!r}")
-    return int(text)
+def between(kind: type, low: float, high: float = math.inf) -> Callable[[str], Any]:
+    """An argument's type: an int or a float within these limits."""
 
+    def parse(text: str) -> Any:
+        with suppress(ValueError):
+            if low <= kind(text) <= high:
+                return kind(text)
+        what, limit = "whole number" if kind is int else "number", "up" if high == math.inf else f"to {high}"
+        raise argparse.ArgumentTypeError(f"must be a {what} from {low} {limit}, not {text!r}")
 
-def count(text: str) -> int:
-    return at_least(1, text)
-
-
-def count_or_zero(text: str) -> int:
-    return at_least(0, text)
+    return parse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add, count = parser.add_argument, between(int, 1)
     add("photos", type=Path, nargs="+", metavar="PHOTOS", help="pictures, or folders of them")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="for the model, checkpoint, curves and samples")
     add("--recipe", choices=("default", "paper"), help="default: the shipped model's; paper: a plain autoencoder")
@@ -48,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--precision", choices=("full", "mixed"), help="default: mixed on a GPU, full on a CPU")
     add("--processes", type=count, default=1, metavar="N", help="on each machine; with cuda, one for each GPU")
     add("--machines", type=count, default=1, metavar="N", help="set MASTER_ADDR, MASTER_PORT and NODE_RANK on each")
-    add("--workers", type=count_or_zero, default=0, metavar="N", help="that prepare batches, for each process")
+    add("--workers", type=between(int, 0), default=0, metavar="N", help="that prepare batches, for each process")
 
 
 def run(args: argparse.Namespace) -> int:
