@@ -1,9 +1,9 @@
 """Hiding and revealing beside the tools that do the same job: whole processes, in one run.
 
     pip install --no-deps blind-watermark invisible-watermark PyWavelets stegano stego-lsb piexif crayons click
-    python benchmarks/peers.py PHOTO.jpg [--jobs neural lsb adaptive] [--runs 5]
+    python benchmarks/peers.py PHOTO.jpg [--jobs neural lsb adaptive short] [--runs 5]
 
-invisible-watermark imports torch, and steghide must be on the PATH. A peer that takes over 10 s runs once.
+invisible-watermark imports torch, and steghide and outguess must be on the PATH. A peer that takes over 10 s runs once.
 """
 
 import argparse
@@ -19,6 +19,7 @@ Command = tuple[str | Path, ...]
 Contestant = tuple[str, Command, Command]  # name, hide, reveal
 
 PIXELS_A_BYTE = 115
+JPEG_BYTES_A_BYTE = 40  # steghide holds little more
 BLIND = "from blind_watermark import WaterMark; w = WaterMark(1, 1)\n"
 INVISIBLE = "import cv2; from imwatermark import WatermarkDecoder, WatermarkEncoder\n"
 
@@ -65,17 +66,24 @@ def lsb(photo: Path, folder: Path) -> Iterator[Contestant]:
     yield "stego-lsb", python(hide, cover, secret, out), python(reveal, out, folder / "revealed")
 
 
-def adaptive(photo: Path, folder: Path) -> Iterator[Contestant]:
-    secret, size = random_secret(photo, folder, 100 * 1024)
+def adaptive(photo: Path, folder: Path, most: int = 100 * 1024) -> Iterator[Contestant]:
+    secret, size = random_secret(photo, folder, min(most, photo.stat().st_size // JPEG_BYTES_A_BYTE))
     out = folder / "out.jpg"
-    options = "--method", "adaptive", "--max-rate", "0.4"
+    options = "--method", "adaptive", "--max-rate", "1"
     yield ours(f"undertint adaptive, {size}", photo, secret, out, *options)
     yield ours("the same, `--no-encryption`", photo, secret, out, *options, "--no-encryption")
     hide = ("steghide", "embed", "-f", "-cf", photo, "-ef", secret, "-sf", out, "-p", PASSPHRASE)
     yield "steghide", hide, ("steghide", "extract", "-f", "-sf", out, "-xf", folder / "revealed", "-p", PASSPHRASE)
 
 
-JOBS = {"neural": neural, "lsb": lsb, "adaptive": adaptive}
+def short(photo: Path, folder: Path) -> Iterator[Contestant]:
+    """A secret that outguess holds too."""
+    yield from adaptive(photo, folder, 32)
+    outguess, out = ("outguess", "-k", PASSPHRASE), folder / "out.jpg"
+    yield "outguess", (*outguess, "-d", folder / "secret", photo, out), (*outguess, "-r", out, folder / "revealed")
+
+
+JOBS = {"neural": neural, "lsb": lsb, "adaptive": adaptive, "short": short}
 
 
 def timed(command: Command, runs: int) -> tuple[float, float]:

@@ -136,6 +136,7 @@ def main() -> None:
         if "peers" in args.parts:
             for megapixels in (size for size in args.megapixels if size <= PEERS_UP_TO):
                 apart(make_covers, args.photo, megapixels, folder)
+                print(f"\nAt {megapixels:g} MP:")
                 other("peers.py", folder / "cover.jpg")
         if "batch" in args.parts:
             apart(make_covers, args.photo, 0.07, folder)

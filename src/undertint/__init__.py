@@ -43,7 +43,7 @@ _HOMES = {
     "capacity": "api.room",
     "decode": "api.decode",
     "encode": "api.encode",
-    "fit": "api.room",
+    "fit": "api.fit",
     "generate_passphrase": "envelope.passphrase",
     "simulate": "api.simulate",
     "size_of": "api.room",
@@ -54,8 +54,9 @@ if TYPE_CHECKING:
     from undertint.api.analyze import analyze
     from undertint.api.decode import decode
     from undertint.api.encode import encode
+    from undertint.api.fit import fit
     from undertint.api.revealed import Revealed
-    from undertint.api.room import capacity, fit, size_of
+    from undertint.api.room import capacity, size_of
     from undertint.api.simulate import simulate
     from undertint.api.stego import Stego
     from undertint.envelope.passphrase import generate_passphrase

@@ -59,5 +59,5 @@ def _has_palette(picture: Picture) -> bool:
     return (
         picture.format == "gif"
         or (picture.format == "png" and picture.data[25] == 3)  # the header's colour type
-        or (picture.format == "bmp" and picture.data[28] <= 8)  # the header's bits a pixel
+        or (picture.format == "bmp" and picture.data[24 if picture.data[14] == 12 else 28] <= 8)  # bits a pixel
     )

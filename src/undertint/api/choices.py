@@ -23,7 +23,7 @@ def load_method(name: str) -> Method:
 
 
 def reading_options(model: FilePath | None, device: str) -> Options:
-    if model is not None and not Path(model).exists():
+    if model is not None and not os.path.exists(model):  # noqa: PTH110 (Path.exists raises on too long a name)
         raise InputError(f"there is no model at {model}")
     return Options(model=None if model is None else Path(model), device=device)
 

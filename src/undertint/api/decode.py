@@ -38,7 +38,10 @@ def decode_with(
     if revealed := reveal(picture, keys, options, progress):
         return revealed
     cause = "It may need a passphrase" if keys.published else "The passphrase may be wrong"
-    raise NothingFound(f"nothing found in {picture.name}. {cause}, or the picture holds no message or is too damaged")
+    raise NothingFound(
+        f"nothing found in {picture.name}. {cause}, or the picture holds no message, is too damaged, "
+        "or was made by a newer undertint"
+    )
 
 
 @one_blas_thread()

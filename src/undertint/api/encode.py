@@ -1,6 +1,8 @@
 """Hiding: pack the secrets, take a method's attempts in turn, and keep the first that reads back."""
 
+import io
 import os
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -19,8 +21,8 @@ from undertint.envelope.passphrase import generate_passphrase
 from undertint.errors import DoesNotFit, InputError
 from undertint.imaging.picture import Picture
 from undertint.imaging.reading import PictureSource, load
-from undertint.methods.contract import Options
-from undertint.payload import container, fitting
+from undertint.methods.contract import Attempt
+from undertint.payload import container
 from undertint.payload.secrets import Secret, SecretData, gather
 from undertint.progress import Progress, report
 
@@ -59,8 +61,7 @@ def encode(
     stego = hide(load(cover_image), secrets, keys, choices, fit=fit, new_keys=generated, progress=progress)
     sources = [cover_image, *(secret_data if isinstance(secret_data, list | tuple) else [secret_data])]
     sources[0] = Path(cover_image) if isinstance(cover_image, str) else cover_image
-    inputs = tuple(Path(source).absolute() for source in sources if isinstance(source, os.PathLike))
-    return replace(stego, passphrase=passphrase, _inputs=inputs)
+    return replace(stego, passphrase=passphrase, _inputs=tuple(filter(None, map(_file_behind, sources))))
 
 
 @one_blas_thread()
@@ -76,19 +77,24 @@ def hide(
 ) -> Stego:
     """`encode`, for callers that keep their keys. No cover can open with `new_keys`, which saves looking."""
     report(progress, "preparing", 0)
-    options = choices.options(cover)
-    pool, ended = ThreadPoolExecutor(2), Event()
+    options, method = choices.options(cover), load_method(choices.method)
+    message, hidden, losses = container.pack(secrets, checksum=keys.published), secrets, list[str]()
+    pool, ended, older = ThreadPoolExecutor(2), Event(), None
     try:
-        older = None if new_keys else pool.submit(reveal, cover, keys, options, lambda *_: not ended.is_set())
-        message = container.pack(secrets, checksum=keys.published)
-        fitted = fitting.Fitted(secrets, [])
         try:
-            if fit and len(message) > (holds := load_method(choices.method).capacity(cover, options)):
+            if fit and len(message) > (holds := method.capacity(cover, options)):
+                from undertint.payload import fitting
+
                 fitted = fitting.fit(secrets, holds, checksum=keys.published, progress=progress)
-                message = container.pack(fitted.secrets, checksum=keys.published)
-            verdict = _first_that_reads_back(cover, fitted.secrets, message, keys, choices, options, pool, progress)
+                hidden, losses = fitted.secrets, fitted.losses
+                message = container.pack(hidden, checksum=keys.published)
+            attempts = method.attempts(cover, message, keys, options, progress)
+            if not new_keys:
+                older = pool.submit(reveal, cover, keys, options, lambda *_: not ended.is_set())
+            pool.submit(lambda: cover.pixels)  # for the verdict, while a core is idle
+            verdict = _first_that_reads_back(attempts, cover, hidden, message, keys, choices, pool, progress)
         except DoesNotFit as error:
-            holds = load_method(choices.method).capacity(cover, options)
+            holds = method.capacity(cover, options)
             if len(message) <= holds:
                 _refuse_used_cover(cover, older, keys)  # its message may be what came back
                 raise error
@@ -99,39 +105,47 @@ def hide(
         ended.set()  # stops the search of the cover
         pool.shutdown(wait=False, cancel_futures=True)
     report(progress, "done", 1)
-    used = room.counted_size(fitted.secrets, message)
+    used = room.counted_size(hidden, message)
     return Stego(
         data=verdict.attempt.data,
         format=options.format,
         method=choices.method,
         survives=options.survive,
         passphrase=None,
-        secrets=list(fitted.secrets),
+        secrets=list(hidden),
         used=used,
         capacity=max(used, room.usable(verdict.attempt.capacity)),
         psnr=verdict.quality.psnr,
         ssim=verdict.quality.ssim,
         mse=verdict.quality.mse,
         trials=tuple(verdict.attempt.trials),
-        losses=list(fitted.losses),
+        losses=losses,
         notes=_notes(cover, verdict.quality.psnr, keys),
         _inputs=(),
-        _in_format=partial(_hide_again, cover, list(fitted.secrets), keys, choices),
+        _in_format=partial(_hide_again, cover, list(hidden), keys, choices),
     )
 
 
+def _file_behind(source: object) -> Path | None:
+    """The path of a path, of an open file, or of the file that Pillow opened."""
+    name = source if isinstance(source, os.PathLike) else getattr(source, "filename", None)
+    if isinstance(source, io.IOBase):
+        name = getattr(source, "name", None)
+    return Path(name).absolute() if name and isinstance(name, str | os.PathLike) else None
+
+
 def _first_that_reads_back(
+    attempts: Iterator[Attempt],
     cover: Picture,
     secrets: list[Secret],
     message: bytes,
     keys: Keyring,
     choices: Choices,
-    options: Options,
     pool: Executor,
     progress: Progress | None,
 ) -> Verdict:
-    failed, holds = "being saved", 0
-    for attempt in load_method(choices.method).attempts(cover, message, keys, options, progress):
+    failed, holds, options = "being saved", 0, choices.options(cover)
+    for attempt in attempts:
         outcome = verify(attempt, cover, secrets, keys, choices.method, options, pool, progress)
         if isinstance(outcome, Verdict):
             return outcome

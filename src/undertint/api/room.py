@@ -12,7 +12,7 @@ from undertint.imaging import writing
 from undertint.imaging.picture import Picture
 from undertint.imaging.reading import PictureSource, load
 from undertint.methods.contract import Options
-from undertint.payload import container, fitting
+from undertint.payload import container
 from undertint.payload.limits import human_size
 from undertint.payload.secrets import Secret, SecretData, gather
 from undertint.progress import Progress, report
@@ -38,13 +38,6 @@ def size_of(secret_data: SecretData, encryption: bool = True) -> int:
     """The bytes that the secrets count against a `capacity`, after compression."""
     secrets = gather(secret_data)
     return counted_size(secrets, container.pack(secrets, checksum=not encryption))
-
-
-def fit(
-    secret_data: SecretData, room: int, *, encryption: bool = True, progress: Progress | None = None
-) -> fitting.Fitted:
-    """The best lossy copies of pictures and 3D data that fit in `room` bytes. Text and other files stay exact."""
-    return fitting.fit(gather(secret_data), room, checksum=not encryption, progress=progress)
 
 
 def capacity_for(cover: Picture, choices: Choices) -> int:
@@ -96,6 +89,8 @@ def too_large(
 
     `holds` is the longest message, and `why_unfit` is what stopped `fit`, if that was tried.
     """
+    from undertint.payload import fitting
+
     options = choices.options(cover)
     needed, available = counted_size(secrets, message), usable(holds)
     sizes = human_size(needed), human_size(available)

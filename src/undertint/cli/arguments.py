@@ -1,6 +1,9 @@
 """The options that several subcommands share."""
 
 import argparse
+import math
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -52,3 +55,16 @@ def add_model(parser: argparse.ArgumentParser, device: bool = True) -> None:
 def setting(args: argparse.Namespace) -> dict[str, Any]:
     """The library's keywords for what `add_setting` and `add_model` parsed."""
     return {"method": args.method or "neural", "survive": args.survive, "max_rate": args.max_rate, "model": args.model}
+
+
+def between(kind: type, low: float, high: float = math.inf) -> Callable[[str], Any]:
+    """An argument's type: an int or a float within these limits."""
+
+    def parse(text: str) -> Any:
+        with suppress(ValueError):
+            if low <= kind(text) <= high:
+                return kind(text)
+        what, limit = "whole number" if kind is int else "number", "up" if high == math.inf else f"to {high}"
+        raise argparse.ArgumentTypeError(f"must be a {what} from {low} {limit}, not {text!r}")
+
+    return parse

@@ -13,7 +13,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import undertint
 from undertint.cli import arguments, console, prompts
 from undertint.errors import InputError
 
@@ -40,7 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from undertint.api.keys import keyring
+
+    # First of all, so that Argon2id runs while the rest loads.
+    keys = keyring(None if args.no_encryption else prompts.given(args.passphrase_file))
+
     from undertint.api.choices import Choices
+    from undertint.api.encode import hide
     from undertint.api.stego import check_output
     from undertint.imaging import reading, writing
     from undertint.payload.secrets import gather
@@ -48,26 +53,17 @@ def run(args: argparse.Namespace) -> int:
     # Everything that can be refused is refused before anybody types a passphrase.
     if not args.text and not args.secrets:
         raise InputError('there is nothing to hide.\nName a file after the cover, or add -t "some text"')
-    setting = arguments.setting(args)
-    setting.update(format=writing.format_of(args.output), device=args.device)
-    choices = Choices(**setting)
+    choices = Choices(**arguments.setting(args), format=writing.format_of(args.output), device=args.device)
     inputs = [args.cover, *map(Path, args.secrets), *filter(None, [args.passphrase_file])]
     check_output(args.output, args.force, inputs)
     cover = reading.load(args.cover)
     choices.options(cover)
     secrets = gather([*args.text, *_files(args.secrets)])
-    passphrase = None if args.no_encryption else prompts.for_hiding(args.passphrase_file)
+    if keys.published and not args.no_encryption:
+        keys = keyring(prompts.for_hiding(None))
 
     with console.progress_bar() as progress:
-        stego = undertint.encode(
-            cover,
-            secrets,
-            passphrase=passphrase,
-            encryption=not args.no_encryption,
-            fit=args.fit,
-            progress=progress,
-            **setting,
-        )
+        stego = hide(cover, secrets, keys, choices, fit=args.fit, progress=progress)
     stego.save(args.output, args.force)
     if args.json:
         console.print_json({"output": args.output, **stego.summary()})

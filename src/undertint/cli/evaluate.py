@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from undertint.cli import arguments, console
-from undertint.cli.train import between, note, train_extra
+from undertint.cli.arguments import between
+from undertint.cli.extras import needing
+from undertint.cli.train import note
 from undertint.errors import InputError
 from undertint.progress import Progress
 
@@ -77,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
             "ablation": lambda: _ablation(photos, runs, args, progress),
         }
         for name in names:
-            with train_extra(f"--table {name}"):
+            with needing("train", f"--table {name}"):
                 tables[name] = makers[name]()
             if not args.json:
                 _show(tables[name], first=len(tables) == 1)

@@ -9,7 +9,7 @@ import argparse
 import contextlib
 import threading
 
-from undertint.errors import MissingExtra
+from undertint.cli.extras import needing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,15 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import webbrowser
 
-    try:
+    with needing("web", "the page"):
         from undertint.web import server
-    except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f'the page needs {error.name}, which is not installed.\nIn the project\'s folder: pip install ".[web]"'
-        ) from error
 
     with server.listen(args.port) as listener, contextlib.suppress(KeyboardInterrupt):
-        server.share_one_heap()
         page = server.create_server()
         address = server.address(listener)
         print(f"undertint is at {address}\nKeep this window open while you use it. Ctrl+C stops it.", flush=True)

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from undertint.cli import console
-from undertint.cli.train import between, train_extra
+from undertint.cli.arguments import between
+from undertint.cli.extras import needing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with train_extra("the study"):
+    with needing("train", "the study"):
         from undertint.experiments.study import report
 
     folder = args.output or Path(f"study-{args.preset}")
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace, folder: Path) -> int:
-    with train_extra("the study"):
+    with needing("train", "the study"):
         from undertint.experiments.study import cifar, plan, runner
 
     preset = plan.PRESETS[args.preset]

@@ -9,28 +9,12 @@ examples:
 """
 
 import argparse
-import math
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from undertint.cli import console
-from undertint.errors import MissingExtra
-
-
-def between(kind: type, low: float, high: float = math.inf) -> Callable[[str], Any]:
-    """An argument's type: an int or a float within these limits."""
-
-    def parse(text: str) -> Any:
-        with suppress(ValueError):
-            if low <= kind(text) <= high:
-                return kind(text)
-        what, limit = "whole number" if kind is int else "number", "up" if high == math.inf else f"to {high}"
-        raise argparse.ArgumentTypeError(f"must be a {what} from {low} {limit}, not {text!r}")
-
-    return parse
+from undertint.cli.arguments import between
+from undertint.cli.extras import needing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     flags = {name: value for name in ("recipe", "steps", "seed") if (value := getattr(args, name)) is not None}
     config = load_config(file, flags)
     os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")  # or DDP warns of a flag that the first phase needs
-    with train_extra("training"):
+    with needing("train", "training"):
         from undertint.training.hardware import Hardware
         from undertint.training.run import train
 
@@ -86,13 +70,3 @@ def run(args: argparse.Namespace) -> int:
 def note(text: str) -> None:
     with console.above_the_bar():
         console.note(console.safe_line(text))
-
-
-@contextmanager
-def train_extra(task: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise MissingExtra(
-            f'{task} needs {error.name}, from the train extra. In a clone of undertint, run: pip install ".[train]"'
-        ) from error

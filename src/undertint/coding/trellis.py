@@ -26,15 +26,14 @@ class Binary:
     """
 
     def __init__(self, draws: np.ndarray, height: int, count: int, length: int) -> None:
-        self._columns = draws.astype(np.uint16) & (1 << height) - 1 | 1 | 1 << height - 1
+        columns = draws.astype(np.uint16) & (1 << height) - 1 | 1 | 1 << height - 1
+        self._columns = np.tile(columns, -(-count // len(columns)))[:count]
         self._height, self._length = height, length
         blocks = length + height - 1
         self._starts = np.arange(blocks + 1, dtype=np.int64) * count // blocks
 
     def read(self, bits: np.ndarray) -> np.ndarray:
-        entered = np.resize(self._columns, len(bits))
-        entered *= bits
-        sums = np.bitwise_xor.reduceat(entered, self._starts[:-1])
+        sums = np.bitwise_xor.reduceat(self._columns * bits, self._starts[:-1])
         checks = np.zeros(self._length, np.uint16)
         for shift in range(self._height):
             checks ^= sums[self._height - 1 - shift :][: self._length] >> shift
@@ -49,7 +48,7 @@ class Binary:
         overhang = self._height - 1
         wanted = np.concatenate([np.zeros(overhang, np.uint8), message ^ self.read(bits)])
         starts = np.searchsorted(free, self._starts)
-        columns = self._columns[free % len(self._columns)]
+        columns = self._columns.take(free)
         for block in range(overhang):
             columns[starts[block] : starts[block + 1]] &= 0xFFFF << overhang - block & 0xFFFF
         runs = [(row, min(row + ROWS + LOOKAHEAD, len(wanted))) for row in range(0, len(wanted), ROWS)]

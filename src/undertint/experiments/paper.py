@@ -16,6 +16,7 @@ from undertint.api import room
 from undertint.api.choices import Choices, reading_options
 from undertint.api.decode import reveal
 from undertint.api.encode import hide
+from undertint.api.fit import fit
 from undertint.api.keys import keyring
 from undertint.envelope.passphrase import generate_passphrase, words
 from undertint.errors import DoesNotFit
@@ -80,7 +81,7 @@ class Bench:
         rows, notes = [], []
         for name, source in sources.items():
             try:
-                fitted = room.fit(source, self.payload, progress=self._progress)
+                fitted = fit(source, self.payload, progress=self._progress)
             except DoesNotFit as error:
                 figures, losses = {"exact": 0.0}, [str(error)]
             else:

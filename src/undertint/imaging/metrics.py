@@ -80,12 +80,9 @@ def comparable(cover: np.ndarray, stego: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def _squared_error(cover: np.ndarray, stego: np.ndarray) -> int:
-    wide = np.uint16 if cover.dtype == np.uint8 else np.uint32
-    total = 0
-    for band in bands(*cover.shape[:2]):
-        distance = np.maximum(cover[band], stego[band]) - np.minimum(cover[band], stego[band])
-        total += int(np.square(distance, dtype=wide).sum(dtype=np.uint64))
-    return total
+    import cv2
+
+    return sum(round(cv2.norm(cover[band], stego[band], cv2.NORM_L2SQR)) for band in bands(*cover.shape[:2]))
 
 
 def _ssim(cover: np.ndarray, stego: np.ndarray) -> float:

@@ -53,7 +53,10 @@ class Method(Protocol):
     def attempts(
         self, cover: Picture, message: bytes, keys: Keyring, options: Options, progress: Progress | None
     ) -> Iterator[Attempt]:
-        """Files that hold the message, the best first. Raises DoesNotFit, with both sizes, when it cannot fit."""
+        """Files that hold the message, the best first. Raises DoesNotFit, with both sizes, when it cannot fit.
+
+        Work that takes every core belongs in the call: the caller starts threads of its own before it iterates.
+        """
 
     def read(self, picture: Picture, keys: Keyring, options: Options) -> Reading | None:
         """The cheap reading: no search."""

@@ -10,7 +10,7 @@ import onnx  # noqa: F401 - the exporter needs it, and should not find it missin
 import torch
 
 from undertint.imaging.files import write_new
-from undertint.methods.neural.model import CELL, GRAPHS, MANIFEST, Manifest, load_model
+from undertint.methods.neural.model import CELL, GRAPHS, MANIFEST, Manifest
 from undertint.training.networks.autoencoder import Autoencoder
 
 
@@ -41,4 +41,3 @@ def export(autoencoder: Autoencoder, manifest: Manifest, folder: Path) -> None:
             )
         write_new(folder / f"{graph}.onnx", file.getvalue(), force=True)
     write_new(folder / MANIFEST, (json.dumps(asdict(manifest), indent=2) + "\n").encode(), force=True)
-    load_model.cache_clear()  # it may hold this folder's older graphs

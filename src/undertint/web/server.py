@@ -1,16 +1,12 @@
 """Listening on loopback."""
 
-import ctypes
 import os
-import platform
 import socket
 
 import uvicorn
 
 from undertint.errors import InputError
 from undertint.web.app import create_app
-
-M_ARENA_MAX = -8  # from malloc.h
 
 
 def listen(port: int = 0) -> socket.socket:
@@ -26,12 +22,6 @@ def listen(port: int = 0) -> socket.socket:
 
 def address(listener: socket.socket) -> str:
     return "http://{}:{}/".format(*listener.getsockname())
-
-
-def share_one_heap() -> None:
-    """glibc gives threads heaps of their own, and each keeps its peak: a long-lived server would hold their sum."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def create_server(**limits: int) -> uvicorn.Server:

@@ -49,10 +49,9 @@ def attempts(
     if len(message) > holds or not holds:
         why = f"the message needs {len(message):,} bytes, but {cover.name} holds {holds:,} with adaptive at this rate"
         raise DoesNotFit(f"{why}. Use a larger photo, or a higher --max-rate", len(message), holds)
-    for turn in range(SALTS_TRIED):
-        salt = salts.fresh(keys) if turn else salt
-        if written := embedder.embed(message, keys.master(salt), salt, progress):
-            yield Attempt(written[0], holds, pixels=written[1])
+    tried = (salts.fresh(keys) if turn else salt for turn in range(SALTS_TRIED))
+    files = (embedder.embed(message, keys.master(each), each, progress) for each in tried)
+    return (Attempt(data, holds, pixels=pixels) for data, pixels in filter(None, files))
 
 
 def read(picture: Picture, keys: Keyring, options: Options) -> Reading | None:

@@ -1,5 +1,6 @@
 """The working grid: where it lies in a picture, sampling it, and adding its residual back. Pairs are (y, x)."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -121,10 +122,14 @@ def add_residual(pixels: np.ndarray, residual: np.ndarray, placement: Placement)
     )
     wide = [resample_columns(plane, columns) for plane in padded]
     stego = np.empty_like(pixels)
-    for band in bands(height, width):
+
+    def fill(band: slice) -> None:
         planes = [resample_rows(plane, rows.part(band.start, band.stop)) for plane in wide]
         change = cv2.merge(
             [cv2.multiply(planes[colour % len(planes)], gains[colour], dtype=cv2.CV_16S) for colour in range(colours)]
         )
         stego[band] = cv2.add(pixels[band], change, dtype=depth).reshape(-1, width, colours)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(fill, bands(height, width)))
     return stego

@@ -41,8 +41,7 @@ class Control:
 
     def symbols(self, header: bytes) -> np.ndarray:
         """What each slot would spell, were it taken."""
-        code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
-        return np.where(self.is_pilot, 1, 2 * code[self._code_bit].astype(np.int8) - 1).astype(np.int8)
+        return np.where(self.is_pilot, 1, 2 * header_code(header)[self._code_bit].astype(np.int8) - 1).astype(np.int8)
 
     def header_evidence(self, logits: np.ndarray, taken: np.ndarray) -> np.ndarray:
         """One log-likelihood ratio for each bit of the header's code."""
@@ -89,6 +88,10 @@ class Layout:
         evidence = np.empty(self.count, np.float32)
         evidence[self._order] = logits[self.body]
         return evidence
+
+
+def header_code(header: bytes) -> np.ndarray:
+    return ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
 
 
 def control_share(setting: Setting) -> float:

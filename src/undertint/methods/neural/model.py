@@ -13,6 +13,7 @@ import numpy as np
 
 from undertint.errors import InputError
 from undertint.methods.neural.header import LEVELS
+from undertint.methods.neural.layout import CONTROL_CHANNELS
 
 SHIPPED = Path(__file__).with_name("weights")
 MANIFEST = "manifest.json"
@@ -41,6 +42,7 @@ class Manifest:
 
     def __post_init__(self) -> None:
         whole = all(type(number) is int and number > 0 for number in (self.grid, self.channels, self.reach))
+        whole = whole and self.channels >= CONTROL_CHANNELS
         if not (whole and self.planes in (1, 3) and self.levels and set(self.levels) <= set(LEVELS)):
             raise ValueError(f"no model can have {self}")
 
@@ -116,9 +118,17 @@ class Model:
             raise InputError(f"{path} is missing or is not an ONNX graph; export the model again") from error
 
 
-@lru_cache(maxsize=4)
 def load_model(folder: Path | None, device: str) -> Model:
-    return Model(Path(folder or SHIPPED), device)
+    """Loaded once, and again after an export has replaced its files."""
+    folder = Path(folder or SHIPPED).absolute()
+    return _loaded(
+        folder, device, frozenset(graph.stat().st_mtime_ns for graph in folder.glob("*.onnx") if graph.exists())
+    )
+
+
+@lru_cache(maxsize=4)
+def _loaded(folder: Path, device: str, _written: frozenset[int]) -> Model:
+    return Model(folder, device)
 
 
 def levels(folder: Path | None = None) -> tuple[str, ...]:

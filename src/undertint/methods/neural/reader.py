@@ -1,7 +1,9 @@
 """Reading a message from a grid whose place is roughly known: pilots, then header, then body."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +13,12 @@ from undertint.envelope.sealing import TAG_BYTES, body_key, unseal
 from undertint.methods.neural.header import METHOD, STEPS, Header
 from undertint.methods.neural.jitter import steadied
 from undertint.methods.neural.layout import CONTROL_CHANNELS, SHARES, Control, Layout
+from undertint.methods.neural.model import CELL
 from undertint.methods.neural.view import TAU, View
 
 _LOCKED = 4.6  # standard deviations of the pilots' agreement
 _SURELY_LOCKED = 5.5  # worth more than one guess at the step
+_CLEAR, _PLAIN_TRUST = 8, 1.6  # worth a reading without the network, and the logit of a value on its point there
 _FITS = 3
 _SCANNED_STEPS = np.geomspace(STEPS[0], STEPS[-1], 150, dtype=np.float32)
 _SCANNED_GAINS = np.geomspace(0.66, 1.5, 83, dtype=np.float32)
@@ -30,18 +34,26 @@ class Opened:
     margin: float
 
 
+class _Lock(NamedTuple):
+    score: float  # how well the pilots agree at best
+    steps: list[float]  # those worth trying
+    share: float  # of the canvas
+
+
 def open_message(view: View, master: Key) -> Opened | None:
     """`view` covers at most the control canvas."""
     control = Control(master, view.rows, view.columns)
     dither = _on_all_channels(control.dither, view.model.manifest.channels)
-    if _lock(view, control, dither)[0] < _LOCKED:
+    lock = _lock(view, control, dither)
+    if lock.score < _LOCKED:
         return None
     steadier = (view.of(plane[None]) for plane in steadied(view.planes[0])) if view.model.manifest.lattice else ()
-    return next(filter(None, (_open(each, master, control, dither) for each in chain([view], steadier))), None)
+    looks = chain([(view, lock)], ((each, _lock(each, control, dither)) for each in steadier))
+    return next(filter(None, (_open(*look, master, control, dither) for look in looks)), None)
 
 
-def _open(view: View, master: Key, control: Control, dither: np.ndarray) -> Opened | None:
-    found = _find_header(view, control, dither)
+def _open(view: View, lock: _Lock, master: Key, control: Control, dither: np.ndarray) -> Opened | None:
+    found = _find_header(view, lock, control, dither)
     if found is None:
         return None
     view, packed = found
@@ -49,7 +61,7 @@ def _open(view: View, master: Key, control: Control, dither: np.ndarray) -> Open
     if header is None or header.length < TAG_BYTES or header.setting.fill > view.model.manifest.channels:
         return None
     setting = header.setting
-    cells_in_picture = view.planes[0].size / abs(np.linalg.det(view.placement.matrix)) / 64
+    cells_in_picture = view.planes[0].size / abs(np.linalg.det(view.placement.matrix)) / CELL**2
     if cells_in_picture < _LEAST_VISIBLE * setting.rows * setting.columns:
         return None
     layout = Layout(master, body_key(master, METHOD, header.nonce), setting, view.model.manifest.channels)
@@ -75,31 +87,39 @@ def _open(view: View, master: Key, control: Control, dither: np.ndarray) -> Open
     return None
 
 
-def _find_header(view: View, control: Control, dither: np.ndarray) -> tuple[View, bytes] | None:
-    for _ in range(_FITS if view.model.manifest.lattice else 1):
-        score, steps, share = _lock(view, control, dither)
-        if score < _LOCKED:
+def _find_header(view: View, lock: _Lock, control: Control, dither: np.ndarray) -> tuple[View, bytes] | None:
+    for fits_left in reversed(range(_FITS if view.model.manifest.lattice else 1)):
+        if lock.score < _LOCKED:
             break
-        used = _on_all_channels(control.rank < share, len(dither))
-        for step in steps if score > _SURELY_LOCKED else steps[:1]:
-            if packed := control.header(view.logits(used, dither, step), used[:CONTROL_CHANNELS]):
+        used = _on_all_channels(control.rank < lock.share, len(dither))
+        for logits in _control_logits(view, lock, used, dither):
+            if packed := control.header(logits, used[:CONTROL_CHANNELS]):
                 return view, packed
-        if view.model.manifest.lattice:
+        if fits_left:
             pilots = used & _on_all_channels(control.is_pilot, len(dither))
-            view = view.fitted(used, pilots.view(np.int8), dither, steps[0])
+            view = view.fitted(used, pilots.view(np.int8), dither, lock.steps[0])
+            lock = _lock(view, control, dither)
     return None
+
+
+def _control_logits(view: View, lock: _Lock, used: np.ndarray, dither: np.ndarray) -> Iterator[np.ndarray]:
+    """The cheapest first: the header is coded so heavily that the lattice alone often tells it, with no network."""
+    if view.model.manifest.lattice and lock.score > _CLEAR:
+        values = view.latent[:CONTROL_CHANNELS] / np.float32(lock.steps[0])
+        yield _PLAIN_TRUST * _agreement(values, dither[:CONTROL_CHANNELS]) * view.visible
+    for step in lock.steps if lock.score > _SURELY_LOCKED else lock.steps[:1]:
+        yield view.logits(used, dither, step)
 
 
 def _on_all_channels(control: np.ndarray, channels: int) -> np.ndarray:
     return np.pad(control, ((0, channels - CONTROL_CHANNELS), (0, 0), (0, 0)))
 
 
-def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, list[float], float]:
-    """How well the pilots agree at best, the steps worth trying, and the share of the canvas."""
+def _lock(view: View, control: Control, dither: np.ndarray) -> _Lock:
     slots = np.flatnonzero(control.is_pilot & (control.rank < 1) & view.visible)
     slots = slots[np.argsort(control.rank.ravel()[slots])[:_MOST_PILOTS]]
     if len(slots) == 0:
-        return 0, [], 0
+        return _Lock(0, [], 0)
     if view.model.manifest.lattice:
         steps = _SCANNED_STEPS
         agreement = _agreement(view.latent.ravel()[slots] / steps[:, None], control.dither.ravel()[slots])
@@ -114,7 +134,7 @@ def _lock(view: View, control: Control, dither: np.ndarray) -> tuple[float, list
     broad = by_step.argmax()
     larger = np.flatnonzero(steps > 1.6 * steps[broad])
     guesses = [broad, *([larger[by_step[larger].argmax()], larger[-1]] if len(larger) else [])]
-    return float(by_step[broad]), steps[guesses].tolist(), share
+    return _Lock(float(by_step[broad]), steps[guesses].tolist(), share)
 
 
 def _gain(view: View, known: np.ndarray, dither: np.ndarray, step: float) -> float:

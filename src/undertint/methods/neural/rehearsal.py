@@ -1,6 +1,8 @@
 """Trying a setting on a small stand-in for the cover, through the real codecs, to learn how much would arrive."""
 
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +16,16 @@ from undertint.methods.neural.beacon import Beacon
 from undertint.methods.neural.grid import Placement, add_residual, planes_of
 from undertint.methods.neural.header import HEADER_BITS, Setting
 from undertint.methods.neural.host import Grid, Host, Plan
-from undertint.methods.neural.layout import CANVAS, HEADER_CODE_BITS, Layout
+from undertint.methods.neural.layout import CANVAS, Layout, header_code
 from undertint.methods.neural.model import CELL
-from undertint.methods.neural.survival import shrunk_badly
+from undertint.methods.neural.survival import Hardship, shrunk_badly
 from undertint.methods.neural.view import View
 
 _KEY = Key(bytes(32))  # the outcome hardly depends on the key, and `capacity` must not depend on it at all
 _TILE = 128  # pixels
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What arrived, in the worst case."""
 
     body: float  # bits of information for each of the body's slots
@@ -38,6 +39,7 @@ class Rehearsal:
         """`setting` gives the level and the cells."""
         self._host, self._level, self._cells = host, host.promise, (setting.rows, setting.columns)
         self._beacon = Beacon(_KEY)
+        self._pool = ThreadPoolExecutor(len(self._level.hardships))  # one for all runs at once, to bound their memory
         if setting.level == "file":
             self._stand_in = _mosaic(host.cover, *self._cells)
             self._placement = Placement.own_size(self._stand_in.size[::-1])
@@ -57,26 +59,26 @@ class Rehearsal:
         residual = self._grid.residual(layout, symbols, plan, self._beacon)
         stego = self._written(add_residual(self._stand_in.pixels, residual, self._placement))
         sent = channels.as_sent(stego, grey=True) if self._level.trials else None
-        code = ldpc.encode(np.unpackbits(np.frombuffer(header, np.uint8)), HEADER_CODE_BITS)
+        code = header_code(header)
         cells = np.arange(setting.rows * setting.columns).reshape(self._cells)
         slots = np.flatnonzero(layout.body)
 
-        body, counted, heard, clarity = [], [], [], [np.inf]
-        for hardship in self._level.hardships:
+        def through(hardship: Hardship) -> Outcome:
             planes = planes_of(stego, model) if sent is None else hardship.channel(sent)[None]
             view = View(model, planes, self._placement.resized(stego.size[::-1], planes.shape[1:]), *self._cells)
             logits = view.logits(symbols != 0, layout.dither, setting.step)
             lost = np.logaddexp(0, -logits.take(slots) * symbols.take(slots)) / np.float32(np.log(2))
             by_cell = np.bincount(slots % cells.size, 1 - lost, cells.size)
+            body, heard = np.inf, np.inf
             for part in hardship.parts(cells):
                 kept = np.zeros(cells.shape, bool)
                 kept.flat[part] = True
-                body.append(by_cell[part].sum() / max(1, layout.count))
-                counted.append(body[-1] / hardship.headroom)
-                heard.append(ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
-            if plan.beacon:
-                clarity.append(self._beacon.clarity(view.sampled[0], hardship.parts))
-        return Outcome(float(min(body)), float(min(counted)), min(heard), min(clarity))
+                body = min(body, float(by_cell[part].sum()) / max(1, layout.count))
+                heard = min(heard, ldpc.information(layout.control.header_evidence(logits, layout.taken & kept), code))
+            clarity = self._beacon.clarity(view.sampled[0], hardship.parts) if plan.beacon else np.inf
+            return Outcome(body, body / hardship.headroom, heard, clarity)
+
+        return Outcome(*map(min, zip(*self._pool.map(through, self._level.hardships), strict=True)))
 
     def _written(self, pixels: np.ndarray) -> Picture:
         # A shrunk stand-in is left unwritten: the cover's own quantisation shrinks with it, to next to nothing.

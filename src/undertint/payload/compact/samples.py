@@ -89,6 +89,7 @@ def decode(reader: Reader) -> tuple[Layout, np.ndarray]:
     values = fixed * (step / _UNIT)
     values += low
     values.clip(low, high, out=values).clip(*_bounds(dtype), out=values)
+    values += 0.0  # `clip` leaves the sign of a zero open
     target[...] = values if dtype.kind == "f" else np.rint(values, out=values)
     if coarseness:
         rows, columns = (np.arange(n) // side for n in target.shape[2:])
