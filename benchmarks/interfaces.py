@@ -80,8 +80,12 @@ def peak_megabytes(pid: int) -> float:
     return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1e3
 
 
+def _forget_peak(pid: int | str) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
 def _watched(pid: int, work: Callable[[], object]) -> tuple[float, float]:
-    Path(f"/proc/{pid}/clear_refs").write_text("5")  # starts the peak afresh
+    _forget_peak(pid)
     started = time.perf_counter()
     work()
     return time.perf_counter() - started, peak_megabytes(pid)
@@ -106,6 +110,7 @@ def _in_library(call: Call) -> None:
 
 
 def _by_command(call: Call) -> tuple[float, float] | None:
+    _forget_peak("self")  # a child would inherit it, and the page's replies pass through this process
     flags = [f"--{name}={value}" for name, value in call.setting.items()]
     match call.operation:
         case "encode":

@@ -15,8 +15,10 @@ from undertint.batch.jobs import Job
 from undertint.batch.tasks import Line, Task, failure
 from undertint.errors import InputError, MissingExtra
 
-# Each core has a process, so each library gets one thread.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+# Each core has a process, so each library gets one thread, and glibc one heap: several would each keep their peak.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "MALLOC_ARENA_MAX"), "1"
+)
 IDLE_SECONDS = 10  # after which a process ends, also when its parent was killed
 CONNECT_SECONDS = 30
 
