@@ -200,3 +200,19 @@ def test_a_cover_that_holds_nothing_is_blamed_and_not_the_secret(photo):
     clear = np.dstack([photo[:160, :160], np.zeros((160, 160), np.uint8)])
     with pytest.raises(DoesNotFit, match=r"too transparent.*\n.*--survive file"):
         undertint.encode(clear, "hi", **OPEN)
+
+
+@pytest.mark.parametrize("opened", [Image.open, io.FileIO])
+def test_save_never_overwrites_the_file_behind_an_open_cover(workspace, photo, opened):
+    Image.fromarray(photo).save("original.png")
+    with opened("original.png") as cover:
+        stego = undertint.encode(cover, "hello", method="lsb", **OPEN)
+    with pytest.raises(InputError, match="would be lost"):
+        stego.save("original.png", force=True)
+
+
+def test_fit_leaves_alone_what_fits_by_its_own_count(photo):
+    secret = Image.fromarray(photo[:40, :40])
+    assert undertint.fit(secret, undertint.size_of(secret)).losses == []
+    with pytest.raises(InputError, match="whole number"):
+        undertint.fit(secret, "3000")

@@ -80,3 +80,10 @@ def test_a_fine_step_gives_any_grid_back(values, series):
     layout = Layout("npy", series if series < values.ndim else None)
     stream = samples.Encoder(layout, values.dtype, values.astype(float), None).encode(0.25, 99_999)
     np.testing.assert_allclose(samples.decode(Reader(stream[1:]))[1], values, atol=2)
+
+
+def test_a_zero_comes_back_positive_whichever_way_numpy_clips():
+    values = -np.random.default_rng(0).normal(size=(16, 16)).clip(0)
+    stream = samples.Encoder(Layout("npy", None), values.dtype, values, None).encode(0.5, 99_999)
+    copy = samples.decode(Reader(stream[1:]))[1]
+    assert set(np.signbit(copy[copy == 0])) == {False}

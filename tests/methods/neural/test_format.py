@@ -1,7 +1,11 @@
 """A decoder written from docs/format-neural.md alone, but for the codes and keys that other pages specify."""
 
+import hashlib
+from pathlib import Path
+
 import numpy as np
 import onnxruntime
+import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from undertint.coding import concatenated, ldpc
@@ -18,9 +22,9 @@ def run(graph, **inputs):
 
 def decode_own_size(pixels, master):
     height, width, _ = pixels.shape
-    rows, columns = height // 16 * 2, width // 16 * 2
-    top, left = height // 2 - 4 * rows, width // 2 - 4 * columns
-    luma = np.pad(pixels @ [0.299, 0.587, 0.114], 4, mode="edge")
+    rows, columns = (height + 1) // 16 * 2, (width + 1) // 16 * 2
+    top, left = 1 + height // 2 - 4 * rows, 1 + width // 2 - 4 * columns
+    luma = np.pad(pixels @ [0.299, 0.587, 0.114], 5, mode="edge")
     latent = run("analyse", picture=luma[top : top + 8 * rows + 8, left : left + 8 * columns + 8])
 
     key = master.derive("neural/control")
@@ -66,6 +70,12 @@ def decode_own_size(pixels, master):
 
 def test_the_specification_is_enough(friend, photo):
     secret = np.random.default_rng(0).bytes(1500)
-    stego = friend.hide(photo[:395, :589], secret)
+    stego = friend.hide(photo[:399, :589], secret)
     message = decode_own_size(np.asarray(stego.image), friend.keys.master(b"undertint/neural"))
     assert container.unpack(message)[0].data == secret
+
+
+@pytest.mark.parametrize("graph", ["analyse.onnx", "read.onnx"])
+def test_the_graphs_are_those_of_the_specification(graph):
+    digest = hashlib.sha256((SHIPPED / graph).read_bytes()).hexdigest()
+    assert f"| `{graph}` | `{digest}` |" in (Path(__file__).parents[3] / "docs/format-neural.md").read_text("utf-8")

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,7 @@ from PIL import Image
 
 from undertint.envelope.keys import Key
 from undertint.envelope.sealing import TAG_BYTES
+from undertint.errors import InputError
 from undertint.imaging import edits
 from undertint.imaging.reading import load
 from undertint.imaging.resample import resize
@@ -134,3 +137,12 @@ def test_no_lattice_shows_without_the_key(friend, large_photo):
     weights = (1 - np.exp(-np.square(values / 40))).ravel()  # a photo's own values crowd around zero
     combs = np.abs(np.exp(2j * np.pi * values.ravel() / np.geomspace(4, 20, 300)[:, None]) @ weights)
     assert combs.max() < 4 * np.linalg.norm(weights)
+
+
+def test_a_model_is_loaded_again_once_its_files_change(tmp_path):
+    folder, picture = shutil.copytree(models.SHIPPED, tmp_path / "model"), np.zeros((1, 24, 24))
+    assert models.load_model(folder, "cpu").analyse(picture).shape == (33, 2, 2)
+    assert models.load_model(folder, "cpu") is models.load_model(folder, "cpu")
+    (folder / "analyse.onnx").write_bytes(b"not a graph")
+    with pytest.raises(InputError, match="not an ONNX graph"):
+        models.load_model(folder, "cpu").analyse(picture)
