@@ -208,14 +208,14 @@ def test_a_batch_that_cannot_work_is_refused_whole(album, command, files, line, 
 def test_a_picture_that_kills_its_process_fails_alone():
     class Fatal(Task):
         def perform(self, job):
-            return {} if job.number != 1 else os._exit(9)
+            return {} if job.picture.name != "1" else os._exit(9)
 
     pool = workers.start(1, None, 4)
     try:
-        results = list(workers.run_all(pool, Fatal(), [Job(Path("a.png"), number=number) for number in range(4)]))
+        results = list(workers.run_all(pool, Fatal(), [Job(Path(str(number))) for number in range(4)]))
     finally:
         pool.close()
-    assert sorted((job.number, line["status"]) for job, line in results) == list(
+    assert sorted((int(job.picture.name), line["status"]) for job, line in results) == list(
         enumerate(["done", "failed", "done", "done"])
     )
 

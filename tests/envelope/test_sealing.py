@@ -45,3 +45,13 @@ def test_streams_are_independent_and_extend_each_other():
 
 def test_a_key_does_not_show_in_its_repr():
     assert "x01" not in repr(KEY)
+
+
+def test_a_keyring_keeps_the_salt_in_use_and_forgets_old_ones():
+    keys = Keyring(None)
+    constant, old = keys.prepare(b"constant"), keys.prepare(b"old")
+    for salt in range(100):
+        keys.master(bytes([salt]))
+        assert keys.prepare(b"constant") is constant
+    assert keys.prepare(b"old") is not old
+    assert keys.master(b"old") == old.result()

@@ -20,7 +20,6 @@ class Job:
     output: Path | None = None  # as a manifest names it; else with no suffix, which `encode` adds for the format
     named: bool = False  # whether a manifest named the output
     secrets: tuple[str | Path, ...] = field(default=(), repr=False)
-    number: int = 0
 
 
 def plan(sources: Sequence[Path], folder: Path | None, needs_output: bool) -> list[Job]:
@@ -44,8 +43,7 @@ def plan(sources: Sequence[Path], folder: Path | None, needs_output: bool) -> li
             raise InputError(f"there is no folder, manifest or picture at {source}")
     if not found:
         raise InputError(f"there are no pictures in {', '.join(map(str, sources))}")
-    jobs = _with_outputs(found, folder) if needs_output else (job for job, _ in found)
-    return [replace(job, number=number) for number, job in enumerate(jobs)]
+    return list(_with_outputs(found, folder)) if needs_output else [job for job, _ in found]
 
 
 def _pictures(folder: Path, skip: Path | None) -> Iterator[Path]:

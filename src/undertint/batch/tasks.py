@@ -23,7 +23,7 @@ from undertint.payload import fitting, saving
 from undertint.payload.secrets import Secret, gather
 
 Line = dict[str, Any]
-PICTURES_PER_KEYRING = 256  # a keyring spares the neural method its Argon2id, but remembers every salt that it met
+_kept_keyring = lru_cache(2)(keyring)  # which spares the neural method its Argon2id
 
 
 class Task:
@@ -52,13 +52,9 @@ class _Keyed(Task):
     choices: Choices
     force: bool
 
-    def keys(self, job: Job) -> Keyring:
-        return _keyring(self.passphrase, self.choices.method, job.number // PICTURES_PER_KEYRING)
-
-
-@lru_cache(2)
-def _keyring(passphrase: str | None, method: str, generation: int) -> Keyring:
-    return keyring(passphrase, method)
+    @property
+    def keys(self) -> Keyring:
+        return _kept_keyring(self.passphrase, self.choices.method)
 
 
 @dataclass(frozen=True)
@@ -82,20 +78,20 @@ class Encode(_Keyed):
         output.parent.mkdir(parents=True, exist_ok=True)
         check_output(output, True, [job.picture, *(path for path in job.secrets if isinstance(path, Path))])
         if self.force or not os.path.lexists(output):
-            stego = hide(cover, secrets, self.keys(job), choices, fit=self.fit)
+            stego = hide(cover, secrets, self.keys, choices, fit=self.fit)
             if self.force or not os.path.lexists(output):  # a worker that was given up for dead may have finished
                 return {"output": str(stego.save(output, self.force)), **stego.summary()}
-        if not self._holds(output, secrets, job, options):
+        if not self._holds(output, secrets, options):
             raise InputError(
                 f"{output} exists, and does not hold these secrets with this passphrase and setting.\n"
                 "Choose another folder, or replace it with --force"
             )
         return {"status": "skipped", "output": str(output)}
 
-    def _holds(self, output: Path, secrets: list[Secret], job: Job, options: Options) -> bool:
+    def _holds(self, output: Path, secrets: list[Secret], options: Options) -> bool:
         """An output counts as finished only if it is what this run would have written."""
         try:
-            earlier = reveal(load(output), self.keys(job), options, only=self.choices.method, search=False)
+            earlier = reveal(load(output), self.keys, options, only=self.choices.method, search=False)
         except InputError:
             return False
         if earlier is None or earlier.level != options.survive or len(earlier.secrets) != len(secrets):
@@ -111,7 +107,7 @@ class Decode(_Keyed):
 
     def perform(self, job: Job) -> Line:
         folder = Path(job.output or "")
-        revealed = decode_with(self.keys(job), job.picture, self.choices.model, self.choices.device)
+        revealed = decode_with(self.keys, job.picture, self.choices.model, self.choices.device)
         if self.force or not any(folder.glob("[!.]*")):  # no secret is saved as a hidden file
             folder.parent.mkdir(parents=True, exist_ok=True)
             saving.save_all(revealed.secrets, folder, self.force)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 PUBLISHED_KEY = b"undertint: published, not secret"
 NEURAL_SALT = b"undertint/neural"  # a random salt that survived JPEG would be a marker
+SALTS_KEPT = 16  # a batch meets new ones in every picture
 
 
 @dataclass(frozen=True)
@@ -56,22 +58,25 @@ class Keyring:
 
     def __init__(self, passphrase: bytes | None) -> None:
         self._passphrase = passphrase
-        self._masters: dict[bytes, Future[Key]] = {}
+        self._masters: dict[bytes, Future[Key]] = {}  # the latest used last
+        self._lock = Lock()
 
     @property
     def published(self) -> bool:
         return self._passphrase is None
 
-    def prepare(self, salt: bytes) -> None:
+    def prepare(self, salt: bytes) -> Future[Key]:
         """Start on `master(salt)` while the caller does something else."""
-        if salt not in self._masters:
-            worker = ThreadPoolExecutor(1)
-            self._masters[salt] = worker.submit(self._stretch, salt)
-            worker.shutdown(wait=False)
+        with self._lock:
+            if (master := self._masters.pop(salt, None)) is None:
+                worker = ThreadPoolExecutor(1)
+                master = worker.submit(self._stretch, salt)
+                worker.shutdown(wait=False)
+            self._masters = dict([*self._masters.items(), (salt, master)][-SALTS_KEPT:])
+            return master
 
     def master(self, salt: bytes) -> Key:
-        self.prepare(salt)
-        return self._masters[salt].result()
+        return self.prepare(salt).result()
 
     def _stretch(self, salt: bytes) -> Key:
         if self._passphrase is None:
