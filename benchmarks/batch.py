@@ -2,7 +2,7 @@
 
     python benchmarks/batch.py PHOTO [--method lsb] [--pictures 100 1000]
 
-The photo is repeated to make up the numbers. Times are of the whole command, and memory is the peak of the resident
+The covers are shifted copies of the photo. Times are of the whole command, and memory is the peak of the resident
 sizes of all its processes together.
 """
 
@@ -17,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from PIL import Image, ImageChops
 from process import PASSPHRASE, UNDERTINT
 
 ENVIRONMENT = os.environ | {"UNDERTINT_PASSPHRASE": PASSPHRASE}
@@ -36,18 +37,13 @@ def measure(words: list[object], cores: list[int]) -> tuple[float, float]:
     return time.perf_counter() - started, peak / 1e6
 
 
-def encode_and_decode(photo: Path, count: int, cores: list[int], method: str) -> dict[str, tuple[float, float]]:
-    folder = Path(tempfile.mkdtemp())
-    (folder / "covers").mkdir()
-    for number in range(count):
-        (folder / "covers" / f"{number}{photo.suffix}").symlink_to(photo.absolute())
-    encode = ["encode", folder / "covers", "-t", "Property of Ada", "--method", method, "-o", folder / "stegos"]
-    figures = {
-        "encode": measure(encode, cores),
-        "decode": measure(["decode", folder / "stegos", "-o", folder / "secrets"], cores),
-    }
-    shutil.rmtree(folder)
-    return figures
+def make_covers(photo: Path, count: int, folder: Path) -> None:
+    """No two alike: equal covers would share the Argon2id that looks for an older message."""
+    folder.mkdir()
+    with Image.open(photo) as image:
+        for number in range(count):
+            shifted = ImageChops.offset(image, *divmod(number, 32))
+            shifted.save(folder / f"{number}{photo.suffix}", quality=92)
 
 
 def main() -> None:
@@ -57,17 +53,18 @@ def main() -> None:
     parser.add_argument("--pictures", type=int, nargs=2, default=(100, 1000))
     args = parser.parse_args()
     (few, many), cores = args.pictures, sorted(os.sched_getaffinity(0))[:2]
-    runs = [(few, cores[:1]), (few, cores), (many, cores)]
-    one, two, large = results = [encode_and_decode(args.photo, count, used, args.method) for count, used in runs]
     print("| Operation | Pictures | Cores | Pictures a second | Peak MB |\n|---|---|---|---|---|")
-    for name in one:
-        for (count, used), result in zip(runs, results, strict=True):
-            print(f"| {name} | {count} | {len(used)} | {count / result[name][0]:.2f} | {result[name][1]:.0f} |")
-    for name in one:
-        print(
-            f"\n{name}: {len(cores)} cores give {one[name][0] / two[name][0]:.2f} times the throughput of one; "
-            f"{many} pictures take {large[name][1] / two[name][1]:.2f} times the memory of {few}"
-        )
+    for count in (few, many):
+        with tempfile.TemporaryDirectory() as scratch:
+            covers, stegos, secrets = (Path(scratch, name) for name in ("covers", "stegos", "secrets"))
+            make_covers(args.photo, count, covers)
+            encode = ["encode", covers, "-t", "Property of Ada", "--method", args.method, "-o", stegos]
+            for words in (encode, ["decode", stegos, "-o", secrets]):
+                too_slow_on_one = words is encode and count == many
+                for used in [cores] if too_slow_on_one else [cores[:1], cores]:
+                    shutil.rmtree(words[-1], ignore_errors=True)
+                    seconds, peak = measure(words, used)
+                    print(f"| {words[0]} | {count:,} | {len(used)} | {count / seconds:.2f} | {peak:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ The library and the page stay loaded between calls, as they do in use. The comma
 """
 
 import base64
+import gc
 import json
 import multiprocessing
 import os
@@ -110,6 +111,7 @@ def _in_library(call: Call) -> None:
 
 
 def _by_command(call: Call) -> tuple[float, float] | None:
+    gc.collect()
     _forget_peak("self")  # a child would inherit it, and the page's replies pass through this process
     flags = [f"--{name}={value}" for name, value in call.setting.items()]
     match call.operation:
