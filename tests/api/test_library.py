@@ -240,3 +240,12 @@ finally:
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "undertint" in done.stdout
     assert done.stderr.split() == ["undertint"]
+
+
+@pytest.mark.parametrize("name", ["large.jpg", "large.tiff"])
+def test_pillows_own_pixel_limit_neither_warns_nor_refuses(workspace, photo, monkeypatch, recwarn, name):
+    Image.fromarray(photo).save(name)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", photo[..., 0].size - 1)
+    assert undertint.fit(Path(name), 400).losses
+    assert undertint.encode(name, "hello", method="lsb", encryption=False).image.size == photo.shape[1::-1]
+    assert not [warning for warning in recwarn if warning.category is Image.DecompressionBombWarning]

@@ -1,6 +1,5 @@
 """What `encode` returns."""
 
-import io
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
@@ -13,6 +12,7 @@ from undertint.api.choices import FilePath
 from undertint.api.revealed import describe
 from undertint.errors import InputError
 from undertint.imaging import files, writing
+from undertint.imaging.formats import pillow
 from undertint.payload.secrets import Secret
 
 
@@ -44,7 +44,7 @@ class Stego:
     @property
     def image(self) -> Image.Image:
         """To look at. What Pillow saves of it is not verified: use `save`."""
-        return Image.open(io.BytesIO(self.data))
+        return pillow.opened(self.data, self.format)
 
     def summary(self) -> dict[str, Any]:
         """Everything but the file, the passphrase and the secrets' contents, in types that JSON has."""

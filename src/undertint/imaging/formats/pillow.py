@@ -109,6 +109,12 @@ def _has_grey_palette(image: Image.Image) -> bool:
     return bool((palette == palette[:, :1]).all())
 
 
+def opened(data: bytes, format: str) -> Image.Image:
+    """`Image.open`, for a file whose size the caller checks."""
+    with tolerant():
+        return Image.open(io.BytesIO(data), formats=(format,))
+
+
 def saved(image: Image.Image, format: str, **options: object) -> bytes:
     file = io.BytesIO()
     image.save(file, format, **options)

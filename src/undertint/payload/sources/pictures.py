@@ -1,6 +1,5 @@
 """Pictures, stereo pairs and depth maps."""
 
-import io
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from PIL import Image
 from PIL.MpoImagePlugin import MpoImageFile
 
 from undertint.imaging import channels, reading
+from undertint.imaging.formats import pillow
 from undertint.imaging.picture import Picture
 from undertint.imaging.samples import Planes, to_8_bit
 from undertint.payload.compact.sample_files import Layout
@@ -33,7 +33,7 @@ def picture(data: bytes, limit: int) -> Photo | Grid:
 def jpeg(data: bytes, limit: int) -> Photo | Grid:
     """Phones also put previews and gain maps in an MPO file: only a second view of the same kind makes a pair."""
     source = picture(data, limit)
-    with suppress(Exception), Image.open(io.BytesIO(data), formats=("JPEG",)) as image:  # else it is one picture
+    with suppress(Exception), pillow.opened(data, "JPEG") as image:  # else it is one picture
         first = image.size, image.mode
         image.seek(1)
         if isinstance(source, Photo) and isinstance(image, MpoImageFile) and (image.size, image.mode) == first:
@@ -46,10 +46,8 @@ def jpeg(data: bytes, limit: int) -> Photo | Grid:
 def tiff(data: bytes, limit: int) -> Photo | Grid:
     """One page of 8 or 16 bits is a picture. Anything else is a stack of measurements."""
     try:
-        with Image.open(io.BytesIO(data), formats=("TIFF",)) as image:
+        with pillow.opened(data, "TIFF") as image:
             stack = image.mode in ("I", "F") or getattr(image, "is_animated", False)
-    except Image.DecompressionBombError:
-        stack = False
     except OSError:
         stack = True
     return volumes.tiff(data, limit) if stack else picture(data, limit)
