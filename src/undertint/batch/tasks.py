@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import undertint
+from undertint import heap
 from undertint.api.choices import Choices
 from undertint.api.decode import decode_with, reveal
 from undertint.api.encode import hide
@@ -79,6 +80,7 @@ class Encode(_Keyed):
         check_output(output, True, [job.picture, *(path for path in job.secrets if isinstance(path, Path))])
         if self.force or not os.path.lexists(output):
             stego = hide(cover, secrets, self.keys, choices, fit=self.fit)
+            heap.trim()
             if self.force or not os.path.lexists(output):  # a worker that was given up for dead may have finished
                 return {"output": str(stego.save(output, self.force)), **stego.summary()}
         if not self._holds(output, secrets, options):

@@ -5,10 +5,8 @@ is its help and the rest its examples. It imports nothing heavy until it runs.
 """
 
 import argparse
-import ctypes
 import gc
 import os
-import platform
 import signal
 import sys
 from collections.abc import Sequence
@@ -16,7 +14,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
-from undertint import __version__
+from undertint import __version__, heap
 from undertint.cli import console
 from undertint.errors import Cancelled, InputError, UndertintError
 
@@ -32,7 +30,6 @@ COMMANDS = [
     "study",
 ]
 BROKEN_PIPE = 141  # as if killed by SIGPIPE
-M_ARENA_MAX = -8
 
 DESCRIPTION = "Hide text, files, pictures and 3D data in a photo, and get the exact bytes back."
 EXAMPLES = """\
@@ -66,8 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a pool that is never used would still spin as it starts
-    if argv is None and platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)  # or each thread keeps freed arrays that the others cannot reuse
+    if argv is None:
+        heap.share()
     console.tolerate_any_text()
     try:
         status = _run(words)
