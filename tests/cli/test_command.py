@@ -1,6 +1,7 @@
 import hashlib
 import os
 import stat
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -197,3 +198,17 @@ def test_with_no_terminal_and_no_passphrase_the_status_is_2(keyless, command, fi
     assert done.status == 2
     assert "UNDERTINT_PASSPHRASE" in done.err
     assert files() == before
+
+
+def test_a_piped_secret_is_not_taken_for_the_passphrase(workspace):
+    words = "encode", "small.png", "-", "--passphrase-file", "/dev/stdin", "--method", "lsb", "-o", "out.png"
+    done = subprocess.run([sys.executable, "-m", "undertint", *words], input=b"the secret", capture_output=True)
+    assert (done.returncode, Path("out.png").exists()) == (2, False)
+    assert b"one line of text" in done.stderr
+
+
+def test_an_os2_bitmap_is_not_taken_for_a_palette_picture(workspace, photo):
+    pixels = photo[:64, :96].copy()
+    pixels[-1, 0] = 0  # stored where a newer header has its bits a pixel
+    Path("old.bmp").write_bytes(struct.pack("<2sI4xIIHHHH", b"BM", 0, 26, 12, 96, 64, 1, 24) + pixels[::-1].tobytes())
+    assert "palette" not in str(undertint.analyze("old.bmp").as_dict())

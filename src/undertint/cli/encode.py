@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from undertint.api.keys import keyring
 
-    # First of all, so that Argon2id runs while the rest loads.
-    keys = keyring(None if args.no_encryption else prompts.given(args.passphrase_file))
+    # First of all, so that Argon2id runs while the rest loads; unless the passphrase file could drain a piped secret.
+    keys = keyring(None if args.no_encryption or "-" in args.secrets else prompts.given(args.passphrase_file))
 
     from undertint.api.choices import Choices
     from undertint.api.encode import hide
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     choices.options(cover)
     secrets = gather([*args.text, *_files(args.secrets)])
     if keys.published and not args.no_encryption:
-        keys = keyring(prompts.for_hiding(None))
+        keys = keyring(prompts.for_hiding(args.passphrase_file))
 
     with console.progress_bar() as progress:
         stego = hide(cover, secrets, keys, choices, fit=args.fit, progress=progress)
