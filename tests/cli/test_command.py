@@ -202,7 +202,7 @@ def test_with_no_terminal_and_no_passphrase_the_status_is_2(keyless, command, fi
 
 def test_a_piped_secret_is_not_taken_for_the_passphrase(workspace):
     words = "encode", "small.png", "-", "--passphrase-file", "/dev/stdin", "--method", "lsb", "-o", "out.png"
-    done = subprocess.run([sys.executable, "-m", "undertint", *words], input=b"the secret", capture_output=True)
+    done = subprocess.run([*UNDERTINT, *words], input=b"the secret", capture_output=True)
     assert (done.returncode, Path("out.png").exists()) == (2, False)
     assert b"one line of text" in done.stderr
 
