@@ -3,7 +3,7 @@
     python benchmarks/speed.py PHOTO [--megapixels 0.07 1 12 120] [--interfaces ...] [--parts ...] [--secrets ...]
 
 The covers are the photo, shrunk or mirrored side by side to each size. Each figure is one run. The part `peers` needs
-what peers.py names. With every default it takes about 45 minutes on two cores, and needs 12 GB of memory.
+what peers.py names. With every default it takes about 45 minutes on two cores; one call at 120 MP takes 6.5 GB.
 """
 
 import argparse
